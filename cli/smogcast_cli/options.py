@@ -1,0 +1,20 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Archives = Annotated[
+    list[Path], typer.Option("--archive", help="A folder with RIVM and KNMI files. May be given more than once.")
+]
+Start = Annotated[str, typer.Option("--from", metavar="TIME", help="The first hour, such as 2023-09-06T00:00Z.")]
+End = Annotated[str, typer.Option("--to", metavar="TIME", help="The last hour, included. A bare date is all of it.")]
+Stations = Annotated[str | None, typer.Option("--stations", metavar="A,B", help="Station codes, joined by commas.")]
+ModelFile = Annotated[Path | None, typer.Option("--model", help="A model file. Default: the shipped model.")]
+Config = Annotated[Path | None, typer.Option("--config", help="The settings file. Default: found by itself.")]
+StateDir = Annotated[Path | None, typer.Option("--state-dir", help="The folder for the store, forecasts and alerts.")]
+
+
+def station_codes(text: str | None) -> list[str] | None:
+    return list(dict.fromkeys(text.upper().replace(",", " ").split())) if text else None

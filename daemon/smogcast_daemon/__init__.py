@@ -1,0 +1,1 @@
+"""The hourly service: its cycle, alert episodes and outputs."""

@@ -1,0 +1,42 @@
+"""What is measured: names, units, and the values that can be real."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+# In µg/m³. Instrument noise gives small negative values, and fireworks have given a PM10 of 1,894.
+POLLUTANT_RANGES = {"NO2": (-50, 1000), "O3": (-50, 600), "PM10": (-50, 2500), "PM25": (-50, 2500)}
+POLLUTANTS = tuple(POLLUTANT_RANGES)
+POLLUTANT_LABELS = {"NO2": "NO2", "O3": "O3", "PM10": "PM10", "PM25": "PM2.5"}
+
+WEATHER_RANGES = {
+    "temperature": (-40, 50),  # °C at the end of the hour
+    "humidity": (0, 105),  # % at the end of the hour
+    "pressure": (900, 1100),  # hPa at sea level, at the end of the hour
+    "wind_speed": (0, 60),  # m/s, the hour's mean
+    "wind_direction": (0, 360),  # degrees it blows from, last 10 minutes; missing when calm or variable
+    "gust": (0, 80),  # m/s, the hour's highest
+    "radiation": (0, 1400),  # W/m², the hour's mean
+    "rain": (0, 200),  # mm in the hour
+    "cloud": (0, 8),  # okta at the end of the hour
+}
+WEATHER = tuple(WEATHER_RANGES)
+
+QUANTILE_LEVELS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+MEDIAN = QUANTILE_LEVELS.index(0.5)
+DECILES = slice(QUANTILE_LEVELS.index(0.1), QUANTILE_LEVELS.index(0.9) + 1)
+
+
+def plausible(values: Floats, ranges: dict[str, tuple[int, int]]) -> Floats:
+    """`values`, whose last axis follows `ranges`, with what cannot be real (such as -999) made missing."""
+    low, high = np.array(list(ranges.values()), np.float32).T
+    return np.where((values >= low) & (values <= high), values, np.float32("nan"))
+
+
+def missing(*shape: int) -> Floats:
+    return np.full(shape, np.nan, np.float32)

@@ -1,0 +1,9 @@
+import os
+
+from hypothesis import settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")

@@ -1,0 +1,27 @@
+"""What some tests need from outside the project. They skip without it, but never in CI."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def shared(relative):
+    path = SHARED / relative
+    if not path.exists():
+        lacking(f"needs the real data in ../shared/{relative}")
+    return path
+
+
+def program(name, search_path=None):
+    found = shutil.which(name, path=search_path or f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if not found:
+        lacking(f"needs the program {name}")
+    return found

@@ -1,0 +1,1 @@
+"""Fitting, searching and studying models with torch."""
