@@ -1,0 +1,1 @@
+"""The live services. Provider names, units, codes and time zones stop here."""

@@ -1,0 +1,64 @@
+"""The [feeds.*] tables of the settings."""
+
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from smogcast.secrets import Secret
+
+
+def _base_url(text: str) -> str:
+    parts = urlsplit(text.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a whole address, starting with https:// or http://")
+    if parts.query or parts.fragment or parts.username:
+        raise ValueError("write the base address only, without a query or a password; a key goes in `key`")
+    return parts.geturl().rstrip("/")
+
+
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class LuchtmeetnetSettings(_Table):
+    url: BaseUrl = "https://api.luchtmeetnet.nl/open_api"
+    # The service allows 100 for each network address. The rest is left for clock differences and other programs.
+    requests_per_5_minutes: int = Field(90, ge=10)
+    # Bursts are refused too. Unset, this is 1 s, or 0 for a server on this machine.
+    seconds_between_requests: float | None = Field(None, ge=0, le=30)
+
+
+class KnmiSettings(_Table):
+    enabled: bool = True
+    url: BaseUrl | None = None  # MeteoGate's, or with a key that of KNMI's EDR API
+    key: Secret | None = None
+
+
+class OpenMeteoSettings(_Table):
+    enabled: bool = True
+    url: BaseUrl | None = None  # the free host, or with a key the customers' host
+    key: Secret | None = None
+    # These follow `url`: the sibling hosts at Open-Meteo, or the same server anywhere else.
+    air_quality_url: BaseUrl | None = None
+    archive_url: BaseUrl | None = None
+
+
+class HistoryFileSettings(_Table):
+    """Where `smogcast fetch` finds files."""
+
+    rivm_url: BaseUrl = "https://data.rivm.nl/data/luchtmeetnet"
+    knmi_url: BaseUrl = "https://cdn.knmi.nl/knmi/map/page/klimatologie/gegevens/uurgegevens"
+
+
+class FeedSettings(_Table):
+    luchtmeetnet: LuchtmeetnetSettings = LuchtmeetnetSettings()
+    knmi: KnmiSettings = KnmiSettings()
+    open_meteo: OpenMeteoSettings = OpenMeteoSettings()
+    files: HistoryFileSettings = HistoryFileSettings()
+    timeout_seconds: float = Field(15, gt=0, le=300)  # of silence, in one request
+    retries: int = Field(2, ge=0, le=10)
+    retry_wait_seconds: float = Field(1, ge=0, le=60)  # doubles at each retry

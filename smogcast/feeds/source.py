@@ -1,0 +1,76 @@
+"""What the cycle asks of a source of data, whether that is the live services or an archive."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, Protocol, TypeAlias, get_args
+
+import pandas as pd
+
+from smogcast.history import AIR_COLUMNS, WEATHER_COLUMNS, History
+from smogcast.hours import Hour
+from smogcast.outlook import WeatherKind
+from smogcast.stations import Station
+
+FeedName: TypeAlias = Literal["luchtmeetnet", "knmi", "open_meteo"]
+FEED_NAMES: tuple[FeedName, ...] = get_args(FeedName)
+
+ErrorKind: TypeAlias = Literal[
+    "unreachable", "timeout", "rate_limited", "refused", "server_error", "bad_request", "bad_reply", "no_data"
+]
+ERROR_KINDS: tuple[ErrorKind, ...] = get_args(ErrorKind)
+
+
+def no_air() -> pd.DataFrame:
+    return pd.DataFrame(columns=AIR_COLUMNS).astype({"hour": "int64", "value": "float64"})
+
+
+def no_weather() -> pd.DataFrame:
+    return pd.DataFrame(columns=WEATHER_COLUMNS, dtype="float64").astype({"site": "int64", "hour": "int64"})
+
+
+@dataclass(frozen=True)
+class Held:
+    """What the caller has already, so that a source asks only for the rest."""
+
+    codes: tuple[str, ...]  # the user's stations
+    stations: tuple[Station, ...] = ()  # every known station, the model's included
+    history: History | None = None  # the last 28 days or more; its weather may include modelled hours
+    notes: Mapping[str, str] = field(default_factory=dict)  # every Poll.notes so far, the later replacing the earlier
+
+
+@dataclass(frozen=True)
+class FeedReport:
+    """How one feed did. A feed that is not `ok` may still have given part of its data."""
+
+    name: str
+    ok: bool
+    error_kind: ErrorKind | None = None
+    message: str = ""  # the cause and the cure, free of secrets
+    newest_hour: Hour | None = None  # of the values in this poll; for a forecast, at most the current hour
+    seconds: float = 0.0
+    requests: int = 0
+
+
+@dataclass(frozen=True)
+class Poll:
+    """What a source brought. No table has a key twice, and only `modelled` has hours that have not ended."""
+
+    stations: tuple[Station, ...] = ()  # new or better described; every station in `air` is here or was held
+    air: pd.DataFrame = field(default_factory=no_air)  # AIR_COLUMNS; every value is plausible
+    observed: pd.DataFrame = field(default_factory=no_weather)  # WEATHER_COLUMNS; NaN is no news
+    modelled: pd.DataFrame = field(default_factory=no_weather)  # past and future hours; observations outrank them
+    outlook_kind: WeatherKind = "none"  # what the future hours of `modelled` are
+    reports: tuple[FeedReport, ...] = ()  # one for each feed that was asked
+    notes: Mapping[str, str] = field(default_factory=dict)  # store these with the data, in one transaction
+    more: bool = False  # `backfill` has work left: call it again in a minute or so
+
+
+class Source(Protocol):
+    """Neither method raises for a feed's fault, or outlasts its deadline by more than a moment."""
+
+    def poll(self, now: datetime, held: Held, deadline_seconds: float) -> Poll:
+        """The newest hours and the weather forecast: what the forecast of this hour waits for."""
+
+    def backfill(self, now: datetime, held: Held, deadline_seconds: float) -> Poll:
+        """Older hours that are lacking. Call it after the forecast has gone out, with what is held by then."""
