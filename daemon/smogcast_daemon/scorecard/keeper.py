@@ -1,0 +1,175 @@
+"""Keeps the issued forecasts until their measurements are in, and the sums that the scorecard is made from."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from smogcast.contract import regime_of
+from smogcast.forecast import Forecast
+from smogcast.history import WEATHER_COLUMNS, History
+from smogcast.hours import DAY, HORIZON, Hour
+from smogcast.quantities import POLLUTANTS, Floats, missing
+from smogcast_daemon.scorecard import recalibration
+from smogcast_daemon.scorecard.card import PERIODS, Period, Scorecard, own_terms, peer_terms
+from smogcast_daemon.scorecard.ledger import Entry, Ledger, Sheet, joined
+from smogcast_daemon.scorecard.settings import PEERS, Peer, ScorecardSettings
+
+if TYPE_CHECKING:
+    from smogcast.store import Store
+
+# A measurement may arrive or be revised for this many cycles after its hour.
+OPEN_HOURS = 72
+
+# The kinds of sheet in the ledger. A peer's forecasts go by the peer's name, like _ISSUED.
+_ISSUED = "issued"  # by valid hour; the part is the lead and the label the regime
+_MEASURED = "measured"  # by hour: the values that the sums now hold
+_SUMS = "sums"  # by day; the label is a peer, or empty
+_WIDENING = "widening"  # the label is the regime
+_LATEST = "latest"  # the stations of the latest forecast, and the widening that it got
+_OWN_TERMS = len(own_terms(missing(5), missing()))
+
+
+class Scorekeeper:
+    """Each cycle calls `score`, `recalibrated`, `record` and `summary`, in that order. All state is in the store."""
+
+    def __init__(self, settings: ScorecardSettings, store: Store, step: float = recalibration.STEP) -> None:
+        self._settings, self._store, self._step = settings, store, step
+        with store.transaction():
+            self._ledger.create()
+
+    @property
+    def _ledger(self) -> Ledger:
+        return Ledger(self._store.connection)
+
+    def score(self, hour: Hour, history: History) -> None:
+        """Score what is new or revised in `history` up to `hour`. Calling it again changes nothing."""
+        ledger = self._ledger
+        codes = tuple(history.codes)
+        with self._store.transaction():
+            hours = [valid for valid in ledger.times(_ISSUED) if history.first <= valid <= min(hour, history.last)]
+            if not hours:
+                return
+            scored = {entry.time: entry.sheet for entry in ledger.entries(_MEASURED, hours[0], hours[-1])}
+            for valid in hours:
+                measured = Sheet(codes, history.air[valid - history.first])
+                before = scored.get(valid)
+                if before is None or not np.array_equal(before.values, measured.on(before.codes), equal_nan=True):
+                    self._score_hour(valid, measured, before)
+
+    def recalibrated(self, forecast: Forecast) -> Forecast:
+        if not self._settings.recalibrate:
+            return forecast
+        return forecast.widened(self._widening(_regime(forecast))[..., None])
+
+    def record(self, forecast: Forecast, history: History) -> None:
+        """Keep a forecast as it went out. Another one for the same hour replaces it."""
+        ledger, regime = self._ledger, _regime(forecast)
+        codes = tuple(station.code for station in forecast.stations)
+        fields = [forecast.mean, forecast.quantile(0.1), forecast.quantile(0.9), *_naive(forecast, history)]
+        issued = np.stack(fields, axis=-1)
+        with self._store.transaction():
+            self._put_leads(_ISSUED, forecast.issued, Sheet(codes, issued), regime)
+            widening = self._widening(regime) if self._settings.recalibrate else recalibration.unchanged()
+            ledger.put(_LATEST, 0, Sheet(codes, widening))
+            oldest = ledger.keep_newest(_ISSUED, OPEN_HOURS + HORIZON)
+            for kind in (_MEASURED, *PEERS):
+                ledger.drop_before(kind, oldest)
+            ledger.keep_newest(_SUMS, max(PERIODS) + 2)
+
+    def record_peer(self, peer: Peer, forecast: Forecast, table: pd.DataFrame) -> None:
+        """Keep what a peer said (AIR_COLUMNS) at the time of `forecast`, for the same stations and hours."""
+        first, last = forecast.issued + 1, forecast.issued + HORIZON
+        grid = History.from_tables(forecast.stations, table, pd.DataFrame(columns=WEATHER_COLUMNS), first, last)
+        with self._store.transaction():
+            self._put_leads(peer, forecast.issued, Sheet(tuple(grid.codes), np.moveaxis(grid.air, 0, -1)))
+
+    def summary(self, hour: Hour) -> Scorecard:
+        return read_scorecard(self._ledger, hour)
+
+    def _put_leads(self, kind: str, issued: Hour, sheet: Sheet, label: str = "") -> None:
+        ledger = self._ledger
+        # After the clock has jumped back, these hours are in the sums already.
+        scored = set(ledger.times(_MEASURED))
+        for lead in range(1, HORIZON + 1):
+            if issued + lead not in scored:
+                ledger.remove(kind, issued + lead, lead)
+                ledger.put(kind, issued + lead, Sheet(sheet.codes, sheet.values[:, :, lead - 1]), lead, label)
+
+    def _score_hour(self, valid: Hour, measured: Sheet, before: Sheet | None) -> None:
+        """Add the hour's pairs to the sums, less what its earlier values added."""
+        ledger = self._ledger
+        entries = list(ledger.entries(_ISSUED, valid, valid))
+        codes = before.codes if before else joined(*dict.fromkeys(entry.sheet.codes for entry in entries))
+        new = measured.on(codes)[..., None]
+        if before is None and np.isnan(new).all():
+            return
+        old = before.values[..., None] if before else missing(*new.shape)
+        issued = _by_lead(entries, codes)
+        change = own_terms(issued, new) - own_terms(issued, old)
+        ledger.add(_SUMS, _day_of(valid), Sheet(codes, change))
+        for peer in PEERS:
+            if peer_entries := list(ledger.entries(peer, valid, valid)):
+                theirs = _by_lead(peer_entries, codes)
+                peer_change = peer_terms(theirs, issued, new) - peer_terms(theirs, issued, old)
+                ledger.add(_SUMS, _day_of(valid), Sheet(codes, peer_change), peer)
+        ledger.put(_MEASURED, valid, Sheet(codes, new[..., 0]))
+        if self._settings.recalibrate:
+            self._adapt(entries, change.sum(axis=0), np.isfinite(issued[..., 0]).sum(axis=0, dtype=np.float32))
+
+    def _adapt(self, entries: list[Entry], change: Floats, series: Floats) -> None:
+        for regime in {entry.label for entry in entries}:
+            leads = np.isin(np.arange(1, HORIZON + 1), [entry.part for entry in entries if entry.label == regime])
+            pairs, inside = change[..., 0] * leads, change[..., -1] * leads
+            widening = recalibration.adapted(self._widening(regime), pairs, inside, series, self._step)
+            self._ledger.put(_WIDENING, 0, Sheet((), widening), label=regime)
+
+    def _widening(self, regime: str) -> Floats:
+        held = self._ledger.get(_WIDENING, 0, regime)
+        return held.values if held else recalibration.unchanged()
+
+
+def read_scorecard(ledger: Ledger, hour: Hour) -> Scorecard:
+    """The scorecard at `hour`, for the stations of the latest forecast. Writes nothing."""
+    latest = ledger.get(_LATEST, 0) or Sheet((), recalibration.unchanged())
+    today = _day_of(hour)
+    sums: dict[str, Floats] = defaultdict(lambda: np.zeros((), np.float32))
+    sums[""] = np.zeros((len(latest.codes), len(POLLUTANTS), HORIZON, _OWN_TERMS), np.float32)
+    periods, days_scored, last = {}, 0, today
+    for days in PERIODS:
+        for entry in ledger.entries(_SUMS, today - days + 1, last):
+            sums[entry.label] = sums[entry.label] + entry.sheet.on(latest.codes, 0)
+            days_scored += not entry.label
+        last = today - days
+        periods[days] = Period(days, days_scored, sums[""], {peer: sums[peer] for peer in PEERS if peer in sums}, {})
+    return Scorecard(hour, latest.codes, periods, latest.values)
+
+
+def _day_of(hour: Hour) -> int:
+    return (hour - 1) // DAY
+
+
+def _regime(forecast: Forecast) -> str:
+    """Forecasts whose errors are alike. A day without a weather forecast should not widen the other days."""
+    return "baseline" if forecast.model == "baseline" else regime_of(forecast.weather)
+
+
+def _naive(forecast: Forecast, history: History) -> tuple[Floats, Floats]:
+    """Persistence and 'as yesterday', each (station, pollutant, lead), from what was known at the issue time."""
+    positions = history.positions([station.code for station in forecast.stations])
+    oldest = int(forecast.input_age[forecast.published].max(initial=0))
+    air = history.between(forecast.issued - max(oldest, DAY - 1), forecast.issued).air[:, positions]
+    newest = np.take_along_axis(air[::-1], np.isfinite(air[::-1]).argmax(axis=0)[None], axis=0)
+    yesterday = np.where(np.isnan(air[-DAY:]), newest, air[-DAY:])
+    return np.broadcast_to(newest[0, ..., None], forecast.mean.shape), np.moveaxis(yesterday, 0, -1)
+
+
+def _by_lead(entries: list[Entry], codes: tuple[str, ...]) -> Floats:
+    """One valid hour's forecasts as (station, pollutant, lead, …)."""
+    grid = missing(len(codes), len(POLLUTANTS), HORIZON, *entries[0].sheet.values.shape[2:])
+    for entry in entries:
+        grid[:, :, entry.part - 1] = entry.sheet.on(codes)
+    return grid
