@@ -1,9 +1,8 @@
 """Keeps the issued forecasts until their measurements are in, and the sums that the scorecard is made from."""
 
-from __future__ import annotations
-
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,11 @@ from smogcast.forecast import Forecast
 from smogcast.history import WEATHER_COLUMNS, History
 from smogcast.hours import DAY, HORIZON, Hour
 from smogcast.quantities import POLLUTANTS, Floats, missing
+from smogcast.store import Store
 from smogcast_daemon.scorecard import recalibration
 from smogcast_daemon.scorecard.card import PERIODS, Period, Scorecard, own_terms, peer_terms
-from smogcast_daemon.scorecard.ledger import Entry, Ledger, Sheet, joined
+from smogcast_daemon.scorecard.ledger import SCHEMA, Entry, Ledger, Sheet, joined
 from smogcast_daemon.scorecard.settings import PEERS, Peer, ScorecardSettings
-
-if TYPE_CHECKING:
-    from smogcast.store import Store
 
 # A measurement may arrive or be revised for this many cycles after its hour.
 OPEN_HOURS = 72
@@ -38,18 +35,12 @@ class Scorekeeper:
 
     def __init__(self, settings: ScorecardSettings, store: Store, step: float = recalibration.STEP) -> None:
         self._settings, self._store, self._step = settings, store, step
-        with store.transaction():
-            self._ledger.create()
-
-    @property
-    def _ledger(self) -> Ledger:
-        return Ledger(self._store.connection)
+        store.declare("scorecard", SCHEMA)
 
     def score(self, hour: Hour, history: History) -> None:
         """Score what is new or revised in `history` up to `hour`. Calling it again changes nothing."""
-        ledger = self._ledger
         codes = tuple(history.codes)
-        with self._store.transaction():
+        with self._ledger() as ledger:
             hours = [valid for valid in ledger.times(_ISSUED) if history.first <= valid <= min(hour, history.last)]
             if not hours:
                 return
@@ -58,22 +49,23 @@ class Scorekeeper:
                 measured = Sheet(codes, history.air[valid - history.first])
                 before = scored.get(valid)
                 if before is None or not np.array_equal(before.values, measured.on(before.codes), equal_nan=True):
-                    self._score_hour(valid, measured, before)
+                    self._score_hour(ledger, valid, measured, before)
 
     def recalibrated(self, forecast: Forecast) -> Forecast:
         if not self._settings.recalibrate:
             return forecast
-        return forecast.widened(self._widening(_regime(forecast))[..., None])
+        with self._ledger() as ledger:
+            return forecast.widened(self._widening(ledger, _regime(forecast))[..., None])
 
     def record(self, forecast: Forecast, history: History) -> None:
         """Keep a forecast as it went out. Another one for the same hour replaces it."""
-        ledger, regime = self._ledger, _regime(forecast)
+        regime = _regime(forecast)
         codes = tuple(station.code for station in forecast.stations)
         fields = [forecast.mean, forecast.quantile(0.1), forecast.quantile(0.9), *_naive(forecast, history)]
         issued = np.stack(fields, axis=-1)
-        with self._store.transaction():
-            self._put_leads(_ISSUED, forecast.issued, Sheet(codes, issued), regime)
-            widening = self._widening(regime) if self._settings.recalibrate else recalibration.unchanged()
+        with self._ledger() as ledger:
+            self._put_leads(ledger, _ISSUED, forecast.issued, Sheet(codes, issued), regime)
+            widening = self._widening(ledger, regime) if self._settings.recalibrate else recalibration.unchanged()
             ledger.put(_LATEST, 0, Sheet(codes, widening))
             oldest = ledger.keep_newest(_ISSUED, OPEN_HOURS + HORIZON)
             for kind in (_MEASURED, *PEERS):
@@ -84,14 +76,20 @@ class Scorekeeper:
         """Keep what a peer said (AIR_COLUMNS) at the time of `forecast`, for the same stations and hours."""
         first, last = forecast.issued + 1, forecast.issued + HORIZON
         grid = History.from_tables(forecast.stations, table, pd.DataFrame(columns=WEATHER_COLUMNS), first, last)
-        with self._store.transaction():
-            self._put_leads(peer, forecast.issued, Sheet(tuple(grid.codes), np.moveaxis(grid.air, 0, -1)))
+        with self._ledger() as ledger:
+            self._put_leads(ledger, peer, forecast.issued, Sheet(tuple(grid.codes), np.moveaxis(grid.air, 0, -1)))
 
     def summary(self, hour: Hour) -> Scorecard:
-        return read_scorecard(self._ledger, hour)
+        """The scorecard at `hour`, for the stations of the latest forecast. Writes nothing."""
+        with self._ledger() as ledger:
+            return read_scorecard(ledger, hour)
 
-    def _put_leads(self, kind: str, issued: Hour, sheet: Sheet, label: str = "") -> None:
-        ledger = self._ledger
+    @contextmanager
+    def _ledger(self) -> Iterator[Ledger]:
+        with self._store.transaction() as connection:
+            yield Ledger(connection)
+
+    def _put_leads(self, ledger: Ledger, kind: str, issued: Hour, sheet: Sheet, label: str = "") -> None:
         # After the clock has jumped back, these hours are in the sums already.
         scored = set(ledger.times(_MEASURED))
         for lead in range(1, HORIZON + 1):
@@ -99,9 +97,8 @@ class Scorekeeper:
                 ledger.remove(kind, issued + lead, lead)
                 ledger.put(kind, issued + lead, Sheet(sheet.codes, sheet.values[:, :, lead - 1]), lead, label)
 
-    def _score_hour(self, valid: Hour, measured: Sheet, before: Sheet | None) -> None:
+    def _score_hour(self, ledger: Ledger, valid: Hour, measured: Sheet, before: Sheet | None) -> None:
         """Add the hour's pairs to the sums, less what its earlier values added."""
-        ledger = self._ledger
         entries = list(ledger.entries(_ISSUED, valid, valid))
         codes = before.codes if before else joined(*dict.fromkeys(entry.sheet.codes for entry in entries))
         new = measured.on(codes)[..., None]
@@ -118,17 +115,17 @@ class Scorekeeper:
                 ledger.add(_SUMS, _day_of(valid), Sheet(codes, peer_change), peer)
         ledger.put(_MEASURED, valid, Sheet(codes, new[..., 0]))
         if self._settings.recalibrate:
-            self._adapt(entries, change.sum(axis=0), np.isfinite(issued[..., 0]).sum(axis=0, dtype=np.float32))
+            self._adapt(ledger, entries, change.sum(axis=0), np.isfinite(issued[..., 0]).sum(axis=0, dtype=np.float32))
 
-    def _adapt(self, entries: list[Entry], change: Floats, series: Floats) -> None:
+    def _adapt(self, ledger: Ledger, entries: list[Entry], change: Floats, series: Floats) -> None:
         for regime in {entry.label for entry in entries}:
             leads = np.isin(np.arange(1, HORIZON + 1), [entry.part for entry in entries if entry.label == regime])
             pairs, inside = change[..., 0] * leads, change[..., -1] * leads
-            widening = recalibration.adapted(self._widening(regime), pairs, inside, series, self._step)
-            self._ledger.put(_WIDENING, 0, Sheet((), widening), label=regime)
+            widening = recalibration.adapted(self._widening(ledger, regime), pairs, inside, series, self._step)
+            ledger.put(_WIDENING, 0, Sheet((), widening), label=regime)
 
-    def _widening(self, regime: str) -> Floats:
-        held = self._ledger.get(_WIDENING, 0, regime)
+    def _widening(self, ledger: Ledger, regime: str) -> Floats:
+        held = ledger.get(_WIDENING, 0, regime)
         return held.values if held else recalibration.unchanged()
 
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from smogcast.quantities import Floats, Ints
 
-_SCHEMA = """CREATE TABLE IF NOT EXISTS scorecard (
+SCHEMA = [
+    """CREATE TABLE scorecard (
         kind TEXT NOT NULL, time INTEGER NOT NULL, part INTEGER NOT NULL, label TEXT NOT NULL,
         codes TEXT NOT NULL, shape TEXT NOT NULL, floats BLOB NOT NULL, UNIQUE (kind, time, part, label))"""
+]
 _FLOAT = np.dtype("<f4")
 
 
@@ -48,12 +50,6 @@ class Ledger:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-
-    def create(self) -> None:
-        self._connection.execute(_SCHEMA)
-
-    def exists(self) -> bool:
-        return bool(self._connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'scorecard'").fetchone())
 
     def put(self, kind: str, time: int, sheet: Sheet, part: int = 0, label: str = "") -> None:
         shape = " ".join(map(str, sheet.values.shape))
