@@ -1,88 +1,113 @@
-"""From folders of files to one History."""
+"""From folders of files to one History: tells each file's kind by its content, and hands it to its reader."""
 
 import io
+import math
 import re
-import zipfile
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
-import numpy as np
-import pandas as pd
+from smogcast.archives import knmi, rivm, rivm_stations
+from smogcast.archives.collection import Collection
+from smogcast.archives.finding import ArchiveFile, find_files
+from smogcast.archives.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_PERIOD_YEARS
+from smogcast.archives.sheet import Sheet
+from smogcast.errors import ArchiveError, InputError, ModelError
+from smogcast.history import History
+from smogcast.hours import DAY, Hour, iso
 
-from smogcast.errors import ArchiveError
-from smogcast.history import WEATHER_COLUMNS, History, weather_grid
-from smogcast.hours import Hour, end_of, iso
-from smogcast.quantities import POLLUTANT_RANGES, POLLUTANTS, missing, plausible
-from smogcast.stations import Station, StationKind
-
-
-def _hours(moments: pd.Series) -> np.ndarray:
-    return np.asarray(moments.to_numpy("datetime64[h]").astype(np.int64))
-
-
-def _kind(area: str, kind: str) -> StationKind:
-    if kind == "achtergrond":
-        return "rural" if area == "regionaal" else "urban"
-    return "traffic" if kind == "verkeer" else "industrial" if kind == "industrie" else "unknown"
-
-
-def _wide(path: Path) -> tuple[list[Station], str, pd.DataFrame]:
-    lines = path.read_text("latin-1").splitlines()
-    at = next(n for n, line in enumerate(lines) if line.startswith("Component"))
-    facts = {cells[4]: cells[5:] for cells in (line.split(";") for line in lines[:at])}
-    codes = lines[at].split(";")[5:]
-    stations = []
-    for n, code in enumerate(codes):
-        latitude, longitude = map(float, facts["Latitude,Longitude"][n].strip("()").split(","))
-        kind = _kind(facts["StationsGebied"][n], facts["StationsType"][n])
-        stations.append(Station(code, facts["StationsNaam"][n].strip(), latitude, longitude, kind))
-    table = pd.read_csv(path, sep=";", encoding="latin-1", skiprows=at + 1, header=None)
-    values = table.iloc[:, 5:].astype(np.float32).set_axis(codes, axis=1)
-    values.index = pd.Index(_hours(pd.to_datetime(table[4].str.removesuffix("+01:00"))) - 1)
-    return stations, str(table.iloc[0, 0]).replace(".", ""), values.T.groupby(level=0).last().T
-
-
-def _knmi(path: Path) -> pd.DataFrame:
-    with zipfile.ZipFile(path) as archive:
-        content = archive.read(archive.namelist()[0])
-    table = pd.read_csv(io.BytesIO(content[content.index(b"STN,") :]), skipinitialspace=True)
-    return pd.DataFrame(
-        {
-            "site": table["STN"],
-            "hour": _hours(pd.to_datetime(table["YYYYMMDD"], format="%Y%m%d")) + table["HH"],
-            "temperature": table["T"] / 10,
-            "humidity": table["U"],
-            "pressure": table["P"] / 10,
-            "wind_speed": table["FH"] / 10,
-            "wind_direction": table["DD"].where(table["DD"].between(1, 360)),
-            "gust": table["FX"] / 10,
-            "radiation": table["Q"] * 10000 / 3600,
-            "rain": table["RH"].clip(lower=0) / 10,
-            "cloud": table["N"].clip(upper=8),
-        }
-    )
+_MARKERS = ("einddatumtijd", "begindatumtijd", "meetlocatie_id", "yyyymmdd")
+_OPENING_CHARACTERS = 2**14
+_KNMI_JSON = re.compile(r'\s*\[\s*\{(?=[^}]*"station_code")(?=[^}]*"hour")')
+# What stands above the table in a wide RIVM file, and in an hourly KNMI file.
+_PREAMBLES = re.compile(r";StationsCode;NL\d|^#?\s*HH +[=:] tijd", re.MULTILINE)
 
 
 def load_archive(folders: Sequence[Path], first: Hour, last: Hour) -> History:
-    """Exactly the hours `first` to `last`, missing where the files have nothing."""
-    years = range(end_of(first).year, end_of(last + 1).year + 1)
-    stations: dict[str, Station] = {}
-    air, weather = [], []
-    for path in sorted(path for folder in folders for path in folder.rglob("*")):
-        if (found := re.fullmatch(r"(\d{4})_\w+\.csv", path.name)) and int(found[1]) in years:
-            listed, pollutant, values = _wide(path)
-            stations |= {station.code: station for station in listed}
-            air.append((pollutant, values.loc[first:last]))
-        elif found := re.fullmatch(r"uurgeg_\d+_(\d{4})-(\d{4})\.zip", path.name):
-            if int(found[1]) <= years[-1] and int(found[2]) >= years[0] - 1:
-                weather.append(_knmi(path))
-    if not air:
-        raise ArchiveError(f"The archive has no RIVM measurements from {iso(first)} to {iso(last)}.")
-    codes = pd.Index(sorted(stations))
-    grid = missing(last - first + 1, len(codes), len(POLLUTANTS))
-    for pollutant, values in air:
-        rows = values.index.to_numpy()[:, None] - first
-        grid[rows, codes.get_indexer(values.columns), POLLUTANTS.index(pollutant)] = values.to_numpy()
-    table = pd.concat(weather) if weather else pd.DataFrame(columns=WEATHER_COLUMNS)
-    ordered = tuple(stations[code] for code in codes)
-    return History(ordered, first, plausible(grid, POLLUTANT_RANGES), weather_grid(table, first, last))
+    """Exactly the hours `first` to `last`, at the stations that measured in them; missing where the files have nothing.
+
+    Raises ArchiveError for a broken RIVM or KNMI file, and when there is no measurement in the period.
+    """
+    if not 0 <= last - first < MAX_PERIOD_YEARS * 366 * DAY:
+        raise InputError(f"A period must last from one hour to {MAX_PERIOD_YEARS} years. Check its start and end.")
+    collection = Collection(first, last)
+    for file in find_files(folders, first, last):
+        read_file(file, collection)
+    if not collection.stations:
+        cure = "Check the folder and the period; `smogcast fetch` gets history."
+        held = "The files read cover {} to {}.".format(*map(iso, collection.span)) if collection.span else cure
+        where = ", ".join(map(str, folders))
+        raise ArchiveError(f"There are no RIVM measurements from {iso(first)} to {iso(last)} in {where}. {held}")
+    if _lacks_facts(collection):
+        _add_facts_of_other_years(folders, collection)
+    if _lacks_facts(collection):
+        _add_shipped_facts(collection)
+    return collection.history()
+
+
+def read_file(file: ArchiveFile, collection: Collection) -> None:
+    """Adds a file of RIVM's or KNMI's, and passes over any other."""
+    with _text_of(file) as text:
+        opening = text.read(_OPENING_CHARACTERS)
+        text.seek(0)
+        if _KNMI_JSON.match(opening):
+            file.check_size(MAX_JSON_BYTES)
+            collection.add_weather(knmi.json_weather(file, text))
+        elif not ((sheet := Sheet.find(file, text, _MARKERS)) and _read_sheet(sheet, collection)):
+            if file.has_official_name or _PREAMBLES.search(opening):
+                raise file.fault(
+                    "it has no RIVM or KNMI header. Download it again, save it as plain CSV, or remove it."
+                )
+
+
+def _read_sheet(sheet: Sheet, collection: Collection) -> bool:
+    """False for a table of some other kind."""
+    names, validated = set(sheet.names), sheet.file.is_validated
+    if sheet.marker == "yyyymmdd":
+        if "stn" not in names or not names & {"hh", "h"}:  # KNMI's daily files have no hours
+            return False
+        sheet.file.check_size(MAX_FILE_BYTES)
+        for table in knmi.text_weather(sheet, collection.first, collection.last):
+            collection.add_weather(table)
+        return True
+    sheet.file.check_size(MAX_FILE_BYTES)
+    if "meetlocatie_id" in names and names & {"waarde", "meetduur"}:
+        collection.add_air(rivm.long_series(sheet), validated)
+    elif {"meetlocatie_id", "breedtegraad"} <= names:
+        collection.add_facts(rivm_stations.stations_in_locations(sheet), math.inf)
+    elif {"meetlocatie_id", "stationstype"} <= names:
+        collection.add_facts(rivm_stations.stations_in_series(sheet), math.inf)
+    elif "bep.periode" in names or rivm_stations.station_columns(sheet.names):
+        newest = collection.add_air(rivm.wide_series(sheet), validated)
+        collection.add_facts(rivm_stations.stations_above(sheet), newest)
+    else:
+        return False
+    return True
+
+
+@contextmanager
+def _text_of(file: ArchiveFile) -> Iterator[TextIO]:
+    # Whatever matters is ASCII, so RIVM's Latin-1 files lose only the µ and ³ of their unit.
+    with file.open() as stream:
+        yield io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
+
+
+def _lacks_facts(collection: Collection) -> bool:
+    return any(station.latitude is None or station.kind == "unknown" for station in collection.stations)
+
+
+def _add_facts_of_other_years(folders: Sequence[Path], collection: Collection) -> None:
+    with suppress(ArchiveError):  # a broken file of another year must not stop this one
+        for file in find_files(folders, -sys.maxsize, sys.maxsize):
+            with _text_of(file) as text:
+                if sheet := Sheet.find(file, text, _MARKERS):
+                    collection.add_facts(rivm_stations.stations_above(sheet), -sys.maxsize)
+
+
+def _add_shipped_facts(collection: Collection) -> None:
+    from smogcast.model import Model  # onnxruntime is slow to import, and seldom needed here
+
+    with suppress(ModelError):
+        collection.add_facts(Model().contract.stations, -math.inf)

@@ -1,0 +1,104 @@
+"""Gathers what the files say about one period, and settles where they disagree."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from smogcast.archives.limits import MAX_STATION_HOURS
+from smogcast.archives.rivm import Series
+from smogcast.errors import ArchiveError
+from smogcast.history import History, weather_grid
+from smogcast.hours import Hour
+from smogcast.quantities import POLLUTANT_RANGES, POLLUTANTS, WEATHER, Floats, missing
+from smogcast.stations import MAX_STATIONS, WEATHER_SITES, Station
+
+_MAX_LISTED_STATIONS = 10 * MAX_STATIONS  # RIVM's lists have every site since 1976
+
+
+class Collection:
+    """A later value replaces an earlier one, but provisional data never replaces validated data."""
+
+    def __init__(self, first: Hour, last: Hour) -> None:
+        self.first, self.last = first, last
+        self.span: tuple[Hour, Hour] | None = None  # of all the measurements seen, also outside the period
+        self._weather = missing(last - first + 1, len(WEATHER_SITES), len(WEATHER))
+        # By whether it is validated, then by station: (pollutant, hour).
+        self._air: dict[bool, dict[str, Floats]] = {False: {}, True: {}}
+        self._validated_spans: list[tuple[str, str, Hour, Hour]] = []
+        self._codes: set[str] = set()
+        self._facts: dict[str, tuple[float, Station]] = {}
+
+    def add_air(self, file_series: Iterable[Series], validated: bool) -> float:
+        """Takes the series of one file, and returns its newest hour."""
+        spans: dict[tuple[str, str], tuple[Hour, Hour]] = {}
+        for code, pollutant, hours, values in file_series:
+            low, high = POLLUTANT_RANGES[pollutant]
+            real = (values >= low) & (values <= high)
+            if not real.any():
+                continue
+            hours, values = hours[real], values[real]
+            spans[code, pollutant] = _joined(spans.get((code, pollutant)), (int(hours.min()), int(hours.max())))
+            if len(spans) > MAX_STATIONS * len(POLLUTANTS):
+                raise _too_many_stations()
+            inside = (hours >= self.first) & (hours <= self.last)
+            if inside.any():
+                self._grid(code, validated)[POLLUTANTS.index(pollutant), hours[inside] - self.first] = values[inside]
+        for (code, pollutant), span in spans.items():
+            self.span = _joined(self.span, span)
+            if validated:
+                self._validated_spans.append((code, pollutant, *span))
+        return max((newest for _, newest in spans.values()), default=-math.inf)
+
+    def add_weather(self, table: pd.DataFrame) -> None:
+        table = table[table["hour"].between(self.first, self.last)]
+        if len(table):
+            first, last = int(table["hour"].min()), int(table["hour"].max())
+            grid = weather_grid(table, first, last)
+            np.copyto(self._weather[first - self.first : last + 1 - self.first], grid, where=~np.isnan(grid))
+
+    def add_facts(self, stations: Iterable[Station], as_of: float) -> None:
+        """The newest facts win, and older ones fill in what those lack."""
+        for station in stations:
+            known_as_of, known = self._facts.get(station.code, (as_of, station))
+            newer, older = (station, known) if as_of >= known_as_of else (known, station)
+            self._facts[station.code] = max(as_of, known_as_of), newer.completed_by(older)
+            if len(self._facts) > _MAX_LISTED_STATIONS:
+                raise _too_many_stations()
+
+    @property
+    def stations(self) -> tuple[Station, ...]:
+        """Those that measured anything in the period."""
+        return tuple(self._facts[code][1] if code in self._facts else Station(code) for code in sorted(self._codes))
+
+    def history(self) -> History:
+        provisional, validated = self._air[False], self._air[True]
+        # An hour that validated data leaves out was rejected, so its provisional value goes too.
+        for code, pollutant, first, last in self._validated_spans:
+            if code in provisional:
+                rows = slice(max(first - self.first, 0), max(last + 1 - self.first, 0))
+                provisional[code][POLLUTANTS.index(pollutant), rows] = np.nan
+        air = missing(len(self._weather), len(self._codes), len(POLLUTANTS))
+        for position, code in enumerate(sorted(self._codes)):
+            for grid in (grids[code].T for grids in (provisional, validated) if code in grids):
+                np.copyto(air[:, position], grid, where=~np.isnan(grid))
+        return History(self.stations, self.first, air, self._weather)
+
+    def _grid(self, code: str, validated: bool) -> Floats:
+        if code not in self._air[validated]:
+            self._codes.add(code)
+            if len(self._codes) > MAX_STATIONS:
+                raise _too_many_stations()
+            if len(self._codes) * len(self._weather) > MAX_STATION_HOURS:
+                raise ArchiveError(f"Stations times hours comes to over {MAX_STATION_HOURS:,}. Take a shorter period.")
+            self._air[validated][code] = missing(len(POLLUTANTS), len(self._weather))
+        return self._air[validated][code]
+
+
+def _joined(span: tuple[Hour, Hour] | None, other: tuple[Hour, Hour]) -> tuple[Hour, Hour]:
+    return (min(span[0], other[0]), max(span[1], other[1])) if span else other
+
+
+def _too_many_stations() -> ArchiveError:
+    return ArchiveError(f"The archive has over {MAX_STATIONS} stations. Keep the files of those that you need.")

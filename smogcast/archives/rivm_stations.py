@@ -1,0 +1,59 @@
+"""Station facts, from the lines above a wide table and from RIVM's lists of locations and series."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from smogcast.archives.sheet import Sheet
+from smogcast.stations import Station, StationKind
+
+_KINDS: dict[str, StationKind] = {"achtergrond": "urban", "verkeer": "traffic", "industrie": "industrial"}
+_FACTS = ("stationscode", "stationsnaam", "latitude,longitude", "stationsgebied", "stationstype")
+# pandas writes a station's second column as NL10131.1.
+_COLUMN_CODE = re.compile(r"([a-z]{2}\d[\w-]{1,17})(\.\d+)?", re.ASCII | re.IGNORECASE)
+_COORDINATES = re.compile(r"\(?\s*(\d\d(?:[.,]\d+)?)\s*[,;]\s*(\d(?:[.,]\d+)?)\s*\)?")
+_MAX_NAME_CHARACTERS = 200
+
+
+def station_columns(names: list[str]) -> dict[int, str]:
+    """The position and code of each cell that is a station code."""
+    return {n: found[1].upper() for n, name in enumerate(names) if (found := _COLUMN_CODE.fullmatch(name))}
+
+
+def stations_above(sheet: Sheet) -> Iterator[Station]:
+    rows = {label: row for row in sheet.preamble_rows() for cell in row[:9] if (label := cell.lower()) in _FACTS}
+    for position, code in station_columns(rows.get("stationscode", sheet.names)).items():
+        _, name, place, area, role = ("".join(rows.get(label, [])[position : position + 1]) for label in _FACTS)
+        found = _COORDINATES.fullmatch(place)
+        latitude, longitude = (float(part.replace(",", ".")) for part in found.groups()) if found else (None, None)
+        yield Station(code, name[:_MAX_NAME_CHARACTERS], latitude, longitude, _kind(area, role))
+
+
+def stations_in_locations(sheet: Sheet) -> Iterator[Station]:
+    texts = [sheet.column(name) for name in ("meetlocatie_id", "meetlocatie_naam")]
+    numbers = [sheet.column(name) for name in ("breedtegraad", "lengtegraad")]
+    for table in sheet.tables(texts, numbers):
+        places = sheet.numbers_in(table[numbers]).tolist()
+        for (code, name), (latitude, longitude) in zip(_texts(table[texts]), places, strict=True):
+            place = (latitude, longitude) if 0 < latitude <= 90 and abs(longitude) <= 180 else (None, None)
+            yield Station(code.upper(), name[:_MAX_NAME_CHARACTERS], *place)
+
+
+def stations_in_series(sheet: Sheet) -> Iterator[Station]:
+    """Series that have ended come first, so that the running ones decide."""
+    texts = [sheet.column(name) for name in ("meetlocatie_id", "gebiedstype", "stationstype")]
+    ended = [n for n, name in enumerate(sheet.names) if name == "meetreeks_einddatumtijd"]
+    for table in sheet.tables(texts + ended, []):
+        in_order = table.iloc[table[ended].isna().all(axis=1).to_numpy().argsort(kind="stable")]
+        for code, area, role in _texts(in_order[texts]):
+            yield Station(code.upper(), kind=_kind(area, role))
+
+
+def _texts(table: pd.DataFrame) -> list[list[str]]:
+    return [[cell.strip() if isinstance(cell, str) else "" for cell in row] for row in table.to_numpy(object)]
+
+
+def _kind(area: str, role: str) -> StationKind:
+    kind = _KINDS.get(role.lower(), "unknown")
+    return "rural" if kind == "urban" and area.lower().startswith("regionaal") else kind

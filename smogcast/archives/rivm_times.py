@@ -1,0 +1,59 @@
+"""The hours in RIVM's files, whose clock is UTC+1 all year unless a stamp gives its own offset."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from smogcast.archives.sheet import Sheet
+from smogcast.hours import SECONDS_PER_HOUR
+from smogcast.quantities import Ints
+
+_OFFSET = r"(?i):\d\d(?:\.\d+)?\s*(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
+_CURE = "Write times as 2023-09-06T14:00+01:00."
+
+
+class HourReader:
+    """Spreadsheets write 01-02-2023 or 2/1/23. The right order is the one in which every row lasts one hour."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._day_first = [True, False]  # the orders that fit this file so far
+
+    def hours(self, starts: pd.Series, ends: pd.Series) -> Ints:
+        start, end = _hours(starts, None), _hours(ends, None)
+        if np.isnan(start + end).any():
+            start, end = self._in_fitting_order(starts, ends)
+        for cells, hours in ((starts, start), (ends, end)):
+            if np.isnan(hours).any():
+                raise self._sheet.fault_at(cells, np.isnan(hours), f"is not a date with a full hour. {_CURE}")
+        if (wrong := end - start != 1).any():
+            raise self._sheet.fault_at(ends, wrong, f"is not one hour after the row's start. {_CURE}")
+        return end.astype(np.int64)
+
+    def _in_fitting_order(self, starts: pd.Series, ends: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        readings = {order: (_hours(starts, order), _hours(ends, order)) for order in self._day_first}
+        fits = {order: int((end - start == 1).sum()) for order, (start, end) in readings.items()}
+        self._day_first = [order for order in fits if fits[order] == max(fits.values())]
+        (start, end), (_, other_end) = readings[self._day_first[0]], readings[self._day_first[-1]]
+        if (differs := np.abs(end - other_end) > 0).any():
+            raise self._sheet.fault_at(ends, differs, f"may have the day or the month first. {_CURE}")
+        return start, end
+
+
+def _hours(cells: pd.Series, day_first: bool | None) -> np.ndarray:
+    """NaN for what is no full hour. With `day_first` None, ISO 8601 only, which is many times faster."""
+    cells = cells.cat.remove_unused_categories()
+    stamps = cells.cat.categories.astype(str).str.strip().str.removesuffix("+01:00")  # parses far faster without
+    moments = pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce")
+    seconds = moments.tz_localize(None).to_numpy("datetime64[s]", copy=True)
+    # Without a whole date, the parser would take today's.
+    other = moments.isna() & stamps.str.contains(r"\d+[-/. ]+\w+[-/., ]+\d\d")
+    if day_first is not None and other.any():
+        with warnings.catch_warnings(action="ignore"):  # about stamps that fit only the other order
+            moments = pd.to_datetime(stamps[other], format="mixed", dayfirst=day_first, utc=True, errors="coerce")
+        seconds[other] = moments.tz_localize(None).to_numpy("datetime64[s]")
+    hours = (seconds - np.datetime64(0, "s")) / np.timedelta64(SECONDS_PER_HOUR, "s") - ~stamps.str.contains(_OFFSET)
+    # Spreadsheets keep time as a fraction of a day, and write 14:00 as 13:59:59.
+    whole = np.where(np.abs(hours - hours.round()) < 1.5 / SECONDS_PER_HOUR, hours.round(), np.nan)
+    return np.asarray(np.append(whole, np.nan)[cells.cat.codes])
