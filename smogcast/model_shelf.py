@@ -107,8 +107,8 @@ class ModelShelf:
         if serving.contract.trained_to >= shipped.contract.trained_to:
             return None
         return (
-            f"The promoted model {serving.name} knows data up to {iso(serving.contract.trained_to)[:10]}, and hides the "
-            f"shipped {shipped.name}, which knows data up to {iso(shipped.contract.trained_to)[:10]}. "
+            f"The promoted model {serving.name} knows data up to {iso(serving.contract.trained_to)[:10]}, and hides "
+            f"the shipped {shipped.name}, which knows data up to {iso(shipped.contract.trained_to)[:10]}. "
             f"To use that one, run: smogcast models promote {self.shipped}"
         )
 
@@ -149,4 +149,4 @@ class ModelShelf:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 yield
         except OSError as error:
-            raise unusable_folder(self.folder.parent, str(error.strerror).lower()) from error
+            raise unusable_folder(self.folder.parent, error) from error

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from smogcast.hours import Hour, hour_of
+
 if TYPE_CHECKING:
     from smogcast.forecast import Forecast
     from smogcast.history import History
-    from smogcast.hours import Hour
     from smogcast.model_shelf import Verdict
     from smogcast.stations import Station
     from smogcast_daemon.alerts import AlertStatus
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # `replay` is real data from the past; `demo` is simulated.
 Mode: TypeAlias = Literal["live", "replay", "demo"]
+Outcome: TypeAlias = Literal["forecast", "no_data", "failed"]
 
 MEASURED_HOURS = 48
 # A forecast is due every hour, so at this age two have been missed.
@@ -67,3 +69,14 @@ class Snapshot:
     def now(self) -> datetime:
         """What to measure ages against: the wall clock when live, else the simulated one."""
         return datetime.now(UTC) if self.mode == "live" else self.clock
+
+    def current_forecast(self) -> Forecast | None:
+        """The forecast, unless it has gone stale."""
+        fresh = self.forecast and hour_of(self.now()) - self.forecast.issued < STALE_AFTER_HOURS
+        return self.forecast if fresh else None
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.problems.keys() & {"poll", "history", "forecast", "csv"}:
+            return "failed"
+        return "forecast" if self.forecast else "no_data"

@@ -108,7 +108,7 @@ class Database:
             self.connection.close()
             if not _sound(self.path):
                 restore = _sound(backup)
-                if self.path.exists() and (restore or self.path.stat().st_size):
+                if self.path.exists():
                     cure = "restoring the last backup" if restore else "starting an empty one"
                     log.error("The store is damaged. Keeping it as %s, and %s.", self._put_aside(), cure)
                 for suffix in ("-wal", "-shm"):
@@ -158,12 +158,12 @@ class Database:
         try:
             yield
         except OSError as error:
-            raise unusable_folder(self.state_dir, str(error.strerror).lower()) from error
+            raise unusable_folder(self.state_dir, error) from error
         except sqlite3.DatabaseError as error:
             if _is_damage(error):
                 raise self._damaged(str(error)) from error
             if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
-                raise unusable_folder(self.state_dir, str(error)) from error
+                raise unusable_folder(self.state_dir, error) from error
             raise
 
 
@@ -176,6 +176,10 @@ class Notes(MutableMapping[str, str]):
     def _run(self, statement: str, *values: str) -> list[str]:
         with self._database.transaction() as db:
             return [row[0] for row in db.execute(statement, (self._topic, *values))]
+
+    def copy(self) -> dict[str, str]:
+        with self._database.transaction() as db:
+            return dict(db.execute("SELECT key, value FROM notes WHERE topic = ?", (self._topic,)))
 
     def __getitem__(self, key: str) -> str:
         for value in self._run("SELECT value FROM notes WHERE topic = ? AND key = ?", key):
@@ -203,7 +207,7 @@ def lock_folder(state_dir: Path) -> IO[bytes]:
         state_dir.mkdir(parents=True, exist_ok=True)
         file = (state_dir / _LOCK_NAME).open("ab")
     except OSError as error:
-        raise unusable_folder(state_dir, str(error.strerror).lower()) from error
+        raise unusable_folder(state_dir, error) from error
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -214,7 +218,8 @@ def lock_folder(state_dir: Path) -> IO[bytes]:
     return file
 
 
-def unusable_folder(state_dir: Path, reason: str) -> StoreError:
+def unusable_folder(state_dir: Path, error: Exception) -> StoreError:
+    reason = str(getattr(error, "strerror", None) or error).lower()
     return StoreError(
         f"Cannot use the state folder {state_dir}: {reason}. "
         "Check that the disk has free space and that this user may write there, or choose another state_dir."
@@ -226,7 +231,7 @@ def _sound(path: Path) -> bool:
         return False
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
-            return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+            return _has_schema(db) and db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
     except sqlite3.DatabaseError as error:
         if _is_damage(error):
             return False

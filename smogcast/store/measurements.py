@@ -93,25 +93,11 @@ class Store(Database):
                     changes += int(changed.sum())
             return changes
 
-    def add_weather(self, observed: pd.DataFrame, modelled: pd.DataFrame, arrived: Hour) -> None:
-        """Upserts tables of WEATHER_COLUMNS, value by value."""
-        with self.transaction() as db:
-            for column, table, last in (
-                ("observed", observed, arrived),
-                ("modelled", modelled, arrived + _MODELLED_AHEAD),
-            ):
-                hours = table["hour"].to_numpy(np.int64)
-                hours = hours[(hours <= last) & (hours > arrived - NEVER)]
-                if not len(hours):
-                    continue
-                first, last = int(hours.min()), int(hours.max())
-                offered, held = weather_grid(table, first, last), self._weather(column, first, last)
-                changed = ~np.isnan(offered) & (offered != held)
-                held[changed] = offered[changed]
-                db.executemany(
-                    f"INSERT INTO weather (hour, {column}) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET {column} = ?2",
-                    [(first + row, _pack(held[row])) for row in np.flatnonzero(changed.any(axis=(1, 2))).tolist()],
-                )
+    def add_weather(self, observed: pd.DataFrame, modelled: pd.DataFrame, arrived: Hour) -> int:
+        """Upserts tables of WEATHER_COLUMNS, value by value. Returns how many values were new or revised."""
+        with self.transaction():
+            changes = self._add_weather("observed", observed, arrived - NEVER, arrived)
+            return changes + self._add_weather("modelled", modelled, arrived - NEVER, arrived + _MODELLED_AHEAD)
 
     def keep_outlook(self, issued: Hour, outlook: Outlook) -> None:
         """Records the weather forecast that the forecast of `issued` was made with."""
@@ -168,6 +154,22 @@ class Store(Database):
         with self.transaction() as db:
             for table in ("air", "weather", "outlooks"):
                 db.execute(f"DELETE FROM {table} WHERE hour < ?", (hour,))
+
+    def _add_weather(self, column: str, table: pd.DataFrame, earliest: Hour, latest: Hour) -> int:
+        hours = table["hour"].to_numpy(np.int64)
+        hours = hours[(hours >= earliest) & (hours <= latest)]
+        if not len(hours):
+            return 0
+        first, last = int(hours.min()), int(hours.max())
+        offered, held = weather_grid(table, first, last), self._weather(column, first, last)
+        changed = ~np.isnan(offered) & (offered != held)
+        held[changed] = offered[changed]
+        self.connection.executemany(
+            f"INSERT INTO weather (hour, {column}) VALUES (?, ?) "
+            f"ON CONFLICT (hour) DO UPDATE SET {column} = excluded.{column}",
+            [(first + row, _pack(held[row])) for row in np.flatnonzero(changed.any(axis=(1, 2))).tolist()],
+        )
+        return int(changed.sum())
 
     def _air(self, first: Hour, last: Hour, slots: int) -> Floats:
         grid = missing(last - first + 1, slots, len(POLLUTANTS))
