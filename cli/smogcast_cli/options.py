@@ -14,6 +14,7 @@ Stations = Annotated[str | None, typer.Option("--stations", metavar="A,B", help=
 ModelFile = Annotated[Path | None, typer.Option("--model", help="A model file. Default: the shipped model.")]
 Config = Annotated[Path | None, typer.Option("--config", help="The settings file. Default: found by itself.")]
 StateDir = Annotated[Path | None, typer.Option("--state-dir", help="The folder for the store, forecasts and alerts.")]
+Listen = Annotated[str | None, typer.Option("--listen", metavar="HOST:PORT", help="The address of the page and metrics.")]
 
 
 def station_codes(text: str | None) -> list[str] | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smogcast.hours import Hour
+from smogcast.hours import DAY, Hour
 from smogcast.quantities import Floats, Ints
 from smogcast.scores import Axis, coverage_each, ratio
 from smogcast_daemon.scorecard.settings import Peer
@@ -32,7 +32,7 @@ class PeerSkill(NamedTuple):
 
 
 class AlertTally(NamedTuple):
-    """Days at each station, for one rule."""
+    """Episodes at each station, for one rule."""
 
     hits: Ints
     misses: Ints
@@ -47,7 +47,7 @@ class Period:
     days_scored: int
     sums: Floats
     peer_sums: dict[Peer, Floats]
-    alerts: dict[str, AlertTally]  # by rule name
+    alerts: dict[str, AlertTally]  # by name, for the rules with anything to count
 
     def skill(self, over: Axis = LEAD, station: int | slice = slice(None)) -> Skill:
         """Pooled over these axes, which count from the first that picking a `station` leaves."""
@@ -66,6 +66,11 @@ class Scorecard:
     codes: tuple[str, ...]  # the station axis
     periods: dict[int, Period]  # by their days: PERIODS
     widening: Floats  # pollutant, lead: the factor that recalibration put on the latest intervals
+
+
+def day_of(hour: Hour) -> int:
+    """The UTC day, counted from 1970, in which an hour lies."""
+    return (hour - 1) // DAY
 
 
 def own_terms(issued: Floats, measured: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Keeps the issued forecasts until their measurements are in, and the sums that the scorecard is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,10 +11,11 @@ from smogcast.contract import regime_of
 from smogcast.forecast import Forecast
 from smogcast.history import WEATHER_COLUMNS, History
 from smogcast.hours import DAY, HORIZON, Hour
-from smogcast.quantities import POLLUTANTS, Floats, missing
+from smogcast.quantities import POLLUTANTS, Bools, Floats, missing
+from smogcast.rules.rule import Rule
 from smogcast.store import Store
-from smogcast_daemon.scorecard import recalibration
-from smogcast_daemon.scorecard.card import PERIODS, Period, Scorecard, own_terms, peer_terms
+from smogcast_daemon.scorecard import alert_record, recalibration
+from smogcast_daemon.scorecard.card import PERIODS, Period, Scorecard, day_of, own_terms, peer_terms
 from smogcast_daemon.scorecard.ledger import SCHEMA, Entry, Ledger, Sheet, joined
 from smogcast_daemon.scorecard.settings import PEERS, Peer, ScorecardSettings
 
@@ -70,7 +71,18 @@ class Scorekeeper:
             oldest = ledger.keep_newest(_ISSUED, OPEN_HOURS + HORIZON)
             for kind in (_MEASURED, *PEERS):
                 ledger.drop_before(kind, oldest)
-            ledger.keep_newest(_SUMS, max(PERIODS) + 2)
+            ledger.drop_before(alert_record.TALLIES, ledger.keep_newest(_SUMS, max(PERIODS) + 2))
+
+    def record_alerts(self, forecast: Forecast, firing: Mapping[Rule, Bools], history: History) -> None:
+        """Keep, for each rule in force, at which of the forecast's stations its alert stands."""
+        codes = tuple(station.code for station in forecast.stations)
+        with self._ledger() as ledger:
+            for rule, stands in firing.items():
+                applies = forecast.published.any(axis=1) & np.array([rule.covers(code) for code in codes], np.bool_)
+                sheet = Sheet(codes, np.where(applies, stands, np.float32("nan")))
+                alert_record.note_firing(ledger, forecast.issued, rule, sheet)
+            alert_record.recount(ledger, forecast.issued, list(firing), codes, history)
+            ledger.keep_newest(alert_record.FIRING, alert_record.OPEN_DAYS + 2)
 
     def record_peer(self, peer: Peer, forecast: Forecast, table: pd.DataFrame) -> None:
         """Keep what a peer said (AIR_COLUMNS) at the time of `forecast`, for the same stations and hours."""
@@ -82,7 +94,7 @@ class Scorekeeper:
     def summary(self, hour: Hour) -> Scorecard:
         """The scorecard at `hour`, for the stations of the latest forecast. Writes nothing."""
         with self._ledger() as ledger:
-            return read_scorecard(ledger, hour)
+            return _scorecard(ledger, hour)
 
     @contextmanager
     def _ledger(self) -> Iterator[Ledger]:
@@ -107,12 +119,12 @@ class Scorekeeper:
         old = before.values[..., None] if before else missing(*new.shape)
         issued = _by_lead(entries, codes)
         change = own_terms(issued, new) - own_terms(issued, old)
-        ledger.add(_SUMS, _day_of(valid), Sheet(codes, change))
+        ledger.add(_SUMS, day_of(valid), Sheet(codes, change))
         for peer in PEERS:
             if peer_entries := list(ledger.entries(peer, valid, valid)):
                 theirs = _by_lead(peer_entries, codes)
                 peer_change = peer_terms(theirs, issued, new) - peer_terms(theirs, issued, old)
-                ledger.add(_SUMS, _day_of(valid), Sheet(codes, peer_change), peer)
+                ledger.add(_SUMS, day_of(valid), Sheet(codes, peer_change), peer)
         ledger.put(_MEASURED, valid, Sheet(codes, new[..., 0]))
         if self._settings.recalibrate:
             self._adapt(ledger, entries, change.sum(axis=0), np.isfinite(issued[..., 0]).sum(axis=0, dtype=np.float32))
@@ -129,10 +141,9 @@ class Scorekeeper:
         return held.values if held else recalibration.unchanged()
 
 
-def read_scorecard(ledger: Ledger, hour: Hour) -> Scorecard:
-    """The scorecard at `hour`, for the stations of the latest forecast. Writes nothing."""
+def _scorecard(ledger: Ledger, hour: Hour) -> Scorecard:
     latest = ledger.get(_LATEST, 0) or Sheet((), recalibration.unchanged())
-    today = _day_of(hour)
+    today = day_of(hour)
     sums: dict[str, Floats] = defaultdict(lambda: np.zeros((), np.float32))
     sums[""] = np.zeros((len(latest.codes), len(POLLUTANTS), HORIZON, _OWN_TERMS), np.float32)
     periods, days_scored, last = {}, 0, today
@@ -141,12 +152,10 @@ def read_scorecard(ledger: Ledger, hour: Hour) -> Scorecard:
             sums[entry.label] = sums[entry.label] + entry.sheet.on(latest.codes, 0)
             days_scored += not entry.label
         last = today - days
-        periods[days] = Period(days, days_scored, sums[""], {peer: sums[peer] for peer in PEERS if peer in sums}, {})
+        peers = {peer: sums[peer] for peer in PEERS if peer in sums}
+        alerts = alert_record.tallies(ledger, today - days + 1, today, latest.codes)
+        periods[days] = Period(days, days_scored, sums[""], peers, alerts)
     return Scorecard(hour, latest.codes, periods, latest.values)
-
-
-def _day_of(hour: Hour) -> int:
-    return (hour - 1) // DAY
 
 
 def _regime(forecast: Forecast) -> str:

@@ -82,6 +82,9 @@ class Ledger:
     def remove(self, kind: str, time: int, part: int) -> None:
         self._connection.execute("DELETE FROM scorecard WHERE kind = ? AND time = ? AND part = ?", (kind, time, part))
 
+    def remove_span(self, kind: str, first: int, last: int) -> None:
+        self._connection.execute("DELETE FROM scorecard WHERE kind = ? AND time BETWEEN ? AND ?", (kind, first, last))
+
     def drop_before(self, kind: str, time: int) -> None:
         self._connection.execute("DELETE FROM scorecard WHERE kind = ? AND time < ?", (kind, time))
 
