@@ -1,0 +1,227 @@
+"""One round of requests to Luchtmeetnet: the newest hours, then the gaps, the most useful first."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from smogcast.feeds.budget import Pace
+from smogcast.feeds.client import Client
+from smogcast.feeds.faults import FeedFaultError, OutOfTimeError
+from smogcast.feeds.gaps import HOURS, Ask, Gaps
+from smogcast.feeds.luchtmeetnet import Luchtmeetnet, Readings, air_table
+from smogcast.feeds.source import Held, Poll
+from smogcast.feeds.values import number_of
+from smogcast.hours import DAY, Hour
+from smogcast.quantities import POLLUTANTS
+from smogcast.stations import MAX_STATIONS, Station
+from smogcast.windows import PAST_HOURS
+
+_ASKED, _PAGE_SIZE, _NETWORK = "luchtmeetnet.asked", "luchtmeetnet.page_size", "luchtmeetnet.network"
+_LISTED, _LISTED_ON, _LOOKED_UP = "luchtmeetnet.listed", "luchtmeetnet.listed_on", "luchtmeetnet.looked_up"
+
+_ASSUMED_PAGE_SIZE = 1000
+_NEWEST_HOURS = 3
+_NEWEST_PAGES = 5  # for each pollutant
+_MAX_PAGES = 12
+_REREAD_STATIONS = 5
+_NEIGHBOURS = 12
+_FAILURES_IN_A_ROW = 3
+_CATCH_UP_SECONDS = 25
+
+
+class AirRound:
+    """Its methods raise FeedFaultError. `result` has whatever arrived before that."""
+
+    def __init__(self, client: Client, newest: Hour, held: Held) -> None:
+        self._held, self._newest = held, newest
+        self._notes = {name: note for name, note in held.notes.items() if name.startswith("luchtmeetnet.")}
+        page_size = number_of(self._notes.get(_PAGE_SIZE))
+        self._api = Luchtmeetnet(client, newest, int(page_size) if page_size >= 1 else None)
+        self._stations = {station.code: station for station in held.stations}
+        self._readings: Readings = {}
+        self._gaps = Gaps(newest, held.history, self._notes.get(_ASKED, ""))
+        self._gaps.follow([*held.codes, *self._notes.get(_LISTED, "").split()])
+        self._failures = 0
+        self._given_up: set[str] = set()
+        self._last_fault: FeedFaultError | None = None
+        self.more = False
+
+    def read_newest(self, catch_up_pace: Pace) -> None:
+        """What the forecast waits for, and then as many gaps as a few more seconds allow."""
+        client = self._api.client
+        catch_up_by = client.deadline.within(min(_CATCH_UP_SECONDS, 0.6 * client.deadline.remaining))
+        self._gaps.reopen_outages()
+        with client.limited(0.4 * client.deadline.remaining):
+            network_works = self._read_network()
+        codes = self._held.codes
+        # A day of the user's own stations is read again, for the values that were corrected.
+        own = [Ask(code, self._newest - DAY + 1, self._newest) for code in codes]
+        if network_works:
+            with suppress(OutOfTimeError):
+                self._try_each(own[:_REREAD_STATIONS])
+                self._look_up(codes)
+        else:
+            self._read_one_by_one(own)
+        with client.limited(catch_up_by.remaining, catch_up_pace):
+            try:
+                self.fill_gaps()
+            except FeedFaultError as fault:
+                if fault.kind == "rate_limited":
+                    raise
+
+    def fill_gaps(self) -> None:
+        # An empty answer from a service that has nothing recent either says little, and must not close a gap.
+        if not self._gaps.has_any_since(self._newest - DAY + 1):
+            return
+        self.more = True
+        with suppress(OutOfTimeError):
+            self._fill(self._held.codes, PAST_HOURS)
+            self._look_up(self._held.codes)
+            self._fill(self._held.codes, HOURS)
+            self._fill(self._nearest_first(self._gaps.measuring), PAST_HOURS)
+            self._look_up(self._gaps.measuring)
+            self._list_stations()
+            network = self._nearest_first({*self._gaps.measuring, *self._notes.get(_LISTED, "").split()})
+            self._look_up(network)
+            self._fill(network, PAST_HOURS)
+            self._fill(network, HOURS)
+            self.more = False
+
+    def result(self) -> Poll:
+        notes = self._notes | {_ASKED: self._gaps.note(), _PAGE_SIZE: str(self._api.page_size or "")}
+        measured = {code: Station(code) for code, _, _ in self._readings}
+        held = set(self._held.stations)
+        return Poll(
+            stations=tuple(station for station in (measured | self._stations).values() if station not in held),
+            air=air_table(self._readings),
+            notes={name: note for name, note in notes.items() if note != self._held.notes.get(name)},
+            more=self.more,
+        )
+
+    @property
+    def _page_size(self) -> int:
+        return self._api.page_size or _ASSUMED_PAGE_SIZE
+
+    def _read_network(self) -> bool:
+        hours = min(max(self._gaps.network_hours(self._page_size), _NEWEST_HOURS), DAY // 2)
+        self._notes[_NETWORK] = "fails"
+        try:
+            complete_from = self._read(Ask("", self._newest - hours + 1, self._newest), _NEWEST_PAGES)
+        except FeedFaultError as fault:
+            if fault.affects_every_request and not isinstance(fault, OutOfTimeError):
+                raise
+            self._last_fault = None if isinstance(fault, OutOfTimeError) and fault.kind != "timeout" else fault
+            return False
+        # The newest hour may not be out yet, so the one before it must be whole too.
+        if complete_from >= self._newest or len({code for code, _, _ in self._readings}) < 2:
+            return False
+        self._gaps.mark(Ask("", complete_from, self._newest))
+        self._notes[_NETWORK] = "works"
+        return True
+
+    def _read_one_by_one(self, own: Sequence[Ask]) -> None:
+        try:
+            self._try_each(own)
+            self._look_up(self._held.codes)
+            known = self._gaps.measuring if len(self._gaps.measuring) > len(own) + _NEIGHBOURS else self._stations
+            neighbours = [code for code in self._nearest_first(known) if code not in self._held.codes][:_NEIGHBOURS]
+            self._gaps.follow(neighbours)
+            hours = min(PAST_HOURS, max(self._page_size // 8, _NEWEST_HOURS))
+            self._try_each(Ask(code, self._newest - hours + 1, self._newest) for code in neighbours)
+        except OutOfTimeError as fault:
+            if not self._readings:
+                raise self._last_fault or fault from None
+        if self._last_fault and not self._readings:
+            raise self._last_fault
+
+    def _fill(self, codes: Sequence[str], hours: int) -> None:
+        while ask := self._gaps.next_ask(
+            [code for code in codes if code not in self._given_up],
+            hours,
+            self._page_size,
+            network_works=self._notes.get(_NETWORK) == "works",
+        ):
+            self._try_each([ask])
+
+    def _try_each(self, asks: Iterable[Ask]) -> None:
+        for ask in asks:
+            try:
+                complete_from = self._read(ask, _MAX_PAGES)
+            except FeedFaultError as fault:
+                self._tolerate(fault)
+                complete_from = ask.last + 1
+            else:
+                self._failures = 0
+            if complete_from <= ask.last:
+                self._gaps.mark(Ask(ask.station, complete_from, ask.last))
+            elif ask.station:
+                self._given_up.add(ask.station)
+            else:
+                self._notes[_NETWORK] = "fails"
+
+    def _tolerate(self, fault: FeedFaultError) -> None:
+        """One station's trouble costs only that station. Raises when the trouble is the service's."""
+        self._failures += 1
+        if isinstance(fault, OutOfTimeError):
+            raise fault
+        if fault.affects_every_request or self._failures >= _FAILURES_IN_A_ROW:
+            self.more = fault.kind == "rate_limited"
+            raise fault
+        self._last_fault = fault
+
+    def _read(self, ask: Ask, max_pages: int) -> Hour:
+        try:
+            if ask.station:
+                return self._api.read(ask.first, ask.last, max_pages, station=ask.station)
+            return max(self._api.read(ask.first, ask.last, max_pages, pollutant=name) for name in POLLUTANTS)
+        finally:
+            self._keep(self._api.readings)
+            self._api.readings = {}
+
+    def _keep(self, readings: Readings) -> None:
+        known = {*self._stations, *self._gaps.measuring, *self._held.codes}
+        known.update(sorted({code for code, _, _ in readings} - known)[: max(MAX_STATIONS - len(known), 0)])
+        readings = {key: value for key, value in readings.items() if key[0] in known}
+        self._readings |= readings
+        self._gaps.fill(readings)
+
+    def _list_stations(self) -> None:
+        """Once a day. It finds new stations when the query for all of them does not work."""
+        today = str(self._newest // DAY)
+        if self._notes.get(_LISTED_ON) == today:
+            return
+        try:
+            names = self._api.station_names()
+        except FeedFaultError as fault:
+            self._tolerate(fault)
+            return
+        self._notes |= {_LISTED: " ".join(sorted(names)), _LISTED_ON: today, _LOOKED_UP: ""}
+        self._gaps.follow(names)
+
+    def _look_up(self, codes: Iterable[str]) -> None:
+        """The details of stations without coordinates, each at most once between two lists."""
+        for code in codes:
+            known = self._stations.get(code, Station(code))
+            if known.latitude is not None or code in self._notes.get(_LOOKED_UP, "").split():
+                continue
+            try:
+                found = self._api.station(code)
+            except FeedFaultError as fault:
+                self._tolerate(fault)
+                continue
+            self._failures = 0
+            self._notes[_LOOKED_UP] = f"{self._notes.get(_LOOKED_UP, '')} {code}"
+            if found:
+                self._stations[code] = known.completed_by(found)
+
+    def _nearest_first(self, codes: Iterable[str]) -> list[str]:
+        own = [self._stations[code] for code in self._held.codes if code in self._stations]
+        points = [station.position_km for station in own if station.latitude is not None]
+
+        def distance(code: str) -> tuple[float, str]:
+            station = self._stations.get(code, Station(code))
+            if code in self._held.codes or station.latitude is None:
+                return (0 if code in self._held.codes else math.inf), code
+            return min((math.dist(station.position_km, point) for point in points), default=0), code
+
+        return sorted(codes, key=distance)

@@ -1,0 +1,80 @@
+"""Requests for KNMI's observations, through MeteoGate or the EDR API."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from smogcast.feeds.client import Client
+from smogcast.feeds.coverage_json import EDR_10_MINUTES, EDR_HOURLY, parse_observations
+from smogcast.feeds.faults import FeedFaultError, OutOfTimeError
+from smogcast.feeds.source import Poll
+from smogcast.feeds.values import number_of, stamp_of
+from smogcast.feeds.weather_table import SiteWeather, weather_table
+from smogcast.hours import DAY, SECONDS_PER_HOUR, Hour, iso, parse_hour
+from smogcast.stations import WEATHER_SITES
+from smogcast.windows import PAST_HOURS
+
+_HOURLY = "hourly-in-situ-meteorological-observations"
+_ONLY_VALIDATED_BEFORE = parse_hour("2016-01-01")
+_REREAD_HOURS = 6
+_FAILURES_IN_A_ROW = 3
+
+
+class ObservationRound:
+    """The hours since the last round. `result` has whatever arrived before a FeedFaultError."""
+
+    def __init__(self, client: Client, newest: Hour, notes: Mapping[str, str]) -> None:
+        self._client, self._newest, self._notes = client, newest, notes
+        # MeteoGate keeps 24 hours, of which the oldest is cut.
+        self._oldest = newest - (PAST_HOURS if client.service.key else DAY - 2)
+        self._sites: dict[int, SiteWeather] = {}
+
+    def read(self, sites: Iterable[int] = WEATHER_SITES) -> None:
+        """A site that fails costs only itself, and is raised at the end."""
+        faults: list[FeedFaultError] = []
+        in_a_row = 0
+        for site in sites:
+            try:
+                self._sites[site] = self._read_site(site)
+                in_a_row = 0
+            except FeedFaultError as fault:
+                faults.append(fault)
+                in_a_row += 1
+                if fault.affects_every_request or isinstance(fault, OutOfTimeError) or in_a_row == _FAILURES_IN_A_ROW:
+                    break
+        if faults:
+            raise faults[0]
+
+    def result(self) -> Poll:
+        observed = weather_table(self._sites, range(self._oldest, self._newest + 1))
+        newest = observed.groupby("site")["hour"].max()
+        return Poll(observed=observed, notes={f"knmi.newest.{site}": str(hour) for site, hour in newest.items()})
+
+    def _read_site(self, site: int) -> SiteWeather:
+        seen = number_of(self._notes.get(f"knmi.newest.{site}"))
+        first = max(int(seen) - _REREAD_HOURS, self._oldest) if 0 < seen <= self._newest else self._oldest
+        start = stamp_of((first - 1) * SECONDS_PER_HOUR + 600)
+        if self._client.service.key:
+            collection = "10-minute-in-situ-meteorological-observations"
+            return _location(self._client, collection, site, f"{start}/{iso(self._newest)}", EDR_10_MINUTES)
+        return _location(self._client, "observations", site, f"{start}/..", ())
+
+
+def hourly_history(client: Client, site: int, first: Hour, last: Hour) -> pd.DataFrame:
+    """From the EDR API's hourly collections, which lag about a day."""
+    collection = f"{_HOURLY}-validated" if first < _ONLY_VALIDATED_BEFORE else _HOURLY
+    weather = _location(client, collection, site, f"{iso(first)}/{iso(last)}", EDR_HOURLY)
+    return weather_table({site: weather}, range(first, last + 1))
+
+
+def _location(client: Client, collection: str, site: int, period: str, names: Iterable[str]) -> SiteWeather:
+    wigos = f"0-20000-0-06{site}"
+    query = {"datetime": period} | ({"parameter-name": ",".join(names)} if names else {})
+    try:
+        return parse_observations(client.json(f"/collections/{collection}/locations/{wigos}", query), wigos)
+    except FeedFaultError as fault:
+        if fault.status == 404:  # no data in the period
+            return {}
+        if fault.status == 400 and names:  # one name that is no longer known must not cost the others
+            return _location(client, collection, site, period, ())
+        raise

@@ -1,0 +1,30 @@
+"""From series by hour to a table of WEATHER_COLUMNS."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import pandas as pd
+
+from smogcast.feeds.source import no_weather
+from smogcast.history import WEATHER_COLUMNS
+from smogcast.hours import Hour
+from smogcast.quantities import WEATHER, WEATHER_RANGES
+
+Series: TypeAlias = dict[Hour, float]
+SiteWeather: TypeAlias = Mapping[str, Series]  # by variable
+
+
+def is_plausible(variable: str, value: float) -> bool:
+    low, high = WEATHER_RANGES[variable]
+    return low <= value <= high
+
+
+def weather_table(sites: Mapping[int, SiteWeather], hours: Sequence[Hour]) -> pd.DataFrame:
+    """A row for each site and each of these hours that has a value."""
+    rows = [
+        (site, hour, *(weather.get(variable, {}).get(hour, float("nan")) for variable in WEATHER))
+        for site, weather in sites.items()
+        for hour in hours
+        if any(hour in series for series in weather.values())
+    ]
+    return pd.DataFrame(rows, columns=WEATHER_COLUMNS) if rows else no_weather()

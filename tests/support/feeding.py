@@ -1,0 +1,57 @@
+"""A LiveSource before a stand-in, with the least that a store must do for it."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pandas as pd
+
+from smogcast.feeds.live import LiveSource
+from smogcast.feeds.source import Held, no_air, no_weather
+from smogcast.history import History
+from smogcast.hours import DAY, end_of, hour_of, parse_hour
+from smogcast.simulation import simulated_history
+
+NOW = parse_hour("2023-09-08T12:00Z")
+
+
+def history_around_now(stations):
+    return simulated_history(NOW - 30 * DAY, NOW + 5 * DAY, stations)
+
+
+class Clock:
+    def __init__(self, hour=NOW):
+        self.now = end_of(hour) + timedelta(minutes=40)
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **span):
+        self.now += timedelta(**span)
+
+
+class Feeding:
+    def __init__(self, stand_in, state_dir, codes=None, known=True, **settings):
+        self.stand_in = stand_in
+        self.source = LiveSource(stand_in.feed_settings(**settings), state_dir)
+        self.held = Held(tuple(codes or stand_in.history.codes[:2]), stand_in.history.stations if known else ())
+        self._air = no_air()
+
+    def poll(self, seconds=30):
+        return self._keep(self.source.poll(self.stand_in.now(), self.held, seconds))
+
+    def backfill(self, seconds=30):
+        return self._keep(self.source.backfill(self.stand_in.now(), self.held, seconds))
+
+    def _keep(self, poll):
+        stations = {station.code: station for station in (*self.held.stations, *poll.stations)}
+        self._air = pd.concat([self._air, poll.air])
+        newest = hour_of(self.stand_in.now())
+        history = History.from_tables(stations.values(), self._air, no_weather(), newest - 30 * DAY, newest)
+        self.held = replace(
+            self.held, stations=history.stations, history=history, notes={**self.held.notes, **poll.notes}
+        )
+        return poll
+
+
+def reports(poll):
+    return {report.name: report for report in poll.reports}
