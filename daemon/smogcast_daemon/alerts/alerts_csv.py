@@ -1,0 +1,68 @@
+"""alerts.csv: one row for each firing, escalation and resolution."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from smogcast.files import replacing
+from smogcast.forecast_csv import spreadsheet_text
+from smogcast.hours import Hour, iso
+from smogcast.store.database import unusable_folder
+from smogcast_daemon.alerts.status import Event
+
+FILE_NAME = "alerts.csv"
+PREVIOUS_NAME = "alerts.previous.csv"
+MAX_BYTES = 8 * 2**20
+COLUMNS = (
+    "issued_at", "station", "pollutant", "rule", "state", "probability", "event", "severity", "level",
+    "average_hours", "run_hours", "measured", "measured_at", "peak", "peak_p90", "expected_from", "expected_to",
+    "tier", "station_name", "episode",
+)  # fmt: skip
+
+
+def fields(issued: Hour, event: Event) -> dict[str, object]:
+    """An event by COLUMNS, with None for what does not apply."""
+    alert, firing = event.alert, event.state == "firing"
+    rule = alert.rule if firing else alert.reached[-1]
+    current = event.kind != "withdrawn"
+    measured, prospect = alert.measured if current else None, alert.prospect if current else None
+    values = (
+        *(iso(issued), alert.station, rule.pollutant, rule.name, event.state, alert.chance, event.kind),
+        *(rule.severity, rule.level, rule.average_hours, rule.run_hours),
+        *((round(measured.value, 1), iso(measured.hour)) if measured else (None, None)),
+        *((round(prospect.peak, 1), round(prospect.peak_high, 1)) if prospect else (None, None)),
+        *((iso(prospect.first_hour - 1), iso(prospect.last_hour)) if prospect and firing else (None, None)),
+        *(alert.tier, alert.station_name, alert.episode),
+    )
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def row(issued: Hour, event: Event) -> str:
+    cells = fields(issued, event).values()
+    return _line(spreadsheet_text(" ".join(cell.split())) if isinstance(cell, str) else cell for cell in cells)
+
+
+def append(state_dir: Path, rows: Sequence[str]) -> None:
+    """Replaces the file in one step. Rows that it already has, from just before a crash, are not added again."""
+    path, header = state_dir / FILE_NAME, _line(COLUMNS).encode()
+    try:
+        if path.exists() and not rows:
+            return
+        content = (path.read_bytes() if path.exists() else b"") or header
+        present = set(content.splitlines())
+        new = b"".join(line for line in map(str.encode, rows) if line.rstrip(b"\n") not in present)
+        if new and len(content) > MAX_BYTES:
+            with replacing(state_dir / PREVIOUS_NAME) as draft:
+                draft.write_bytes(content)
+            content = header
+        with replacing(path) as draft:
+            draft.write_bytes(content.removesuffix(b"\n") + b"\n" + new)
+    except OSError as error:
+        raise unusable_folder(state_dir, str(error.strerror).lower()) from error
+
+
+def _line(cells: Iterable[object]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(cells)
+    return text.getvalue()

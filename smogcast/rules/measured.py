@@ -1,0 +1,76 @@
+"""What a rule compares with its level, and what the measurements say about it."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from smogcast import lki
+from smogcast.history import History
+from smogcast.hours import HORIZON, Hour
+from smogcast.quantities import POLLUTANTS, Bools, Floats
+from smogcast.rules.rule import INDEX, Rule
+from smogcast.windows import STUCK_REPEATS, without_stuck
+
+# The EU's demand on a mean: 18 of 24 hours, or 6 of 8.
+MIN_COVERAGE = 0.75
+# In float32, a mean of values that lie exactly on the level can fall just short of it.
+_ROUNDING = 1e-4
+
+
+def measured_air(history: History, codes: Sequence[str], first: Hour, last: Hour) -> Floats:
+    """(station, pollutant, hour), without stuck instruments."""
+    air = history.between(first - STUCK_REPEATS, last).air[:, history.positions(codes)]
+    return np.moveaxis(without_stuck(air)[STUCK_REPEATS:], 0, -1)
+
+
+def series(rule: Rule, air: Floats) -> Floats:
+    """The rule's own quantity, from (station, pollutant, …) values."""
+    return lki.index(air, axis=1) if rule.pollutant == INDEX else air[:, POLLUTANTS.index(rule.pollutant)]
+
+
+def sustained(rule: Rule, values: Floats) -> Floats:
+    """For each hour after the first `rule.look_back`, the lowest running mean of the run that ends there.
+
+    Hours are the last axis. The result is NaN where too many of them are missing.
+    """
+    if rule.average_hours > 1:
+        rows, window = values.reshape(-1, values.shape[-1]), _window(values.shape[-1], rule.average_hours)
+        known = ~np.isnan(rows)
+        count = known.astype(np.float32) @ window
+        count[count < math.ceil(MIN_COVERAGE * rule.average_hours)] = np.nan
+        values = (np.where(known, rows, 0) @ window / count).reshape(*values.shape[:-1], window.shape[1])
+    length = values.shape[-1] - rule.run_hours + 1
+    lowest = values[..., :length]
+    for shift in range(1, rule.run_hours):
+        lowest = np.minimum(lowest, values[..., shift : shift + length])
+    return lowest
+
+
+def reaches(rule: Rule, values: Floats) -> Bools:
+    return np.asarray(values >= rule.level - _ROUNDING)
+
+
+def measured(rule: Rule, history: History, codes: Sequence[str], first: Hour, last: Hour) -> Floats:
+    """`sustained` on the measurements, as (station, hour) from `first` to `last`."""
+    return sustained(rule, series(rule, measured_air(history, codes, first - rule.look_back, last)))
+
+
+def verdict(rule: Rule, values: Floats) -> Floats:
+    """1 if `sustained` values reach the level in any hour, 0 if not; NaN where too many hours are missing to say."""
+    enough = np.isfinite(values).mean(axis=-1) >= MIN_COVERAGE
+    met = reaches(rule, values).any(axis=-1)
+    return np.where(met | enough, met, np.nan).astype(np.float32)
+
+
+def outcome(rule: Rule, history: History, codes: Sequence[str], issued: Hour) -> Floats:
+    """Per station, the `verdict` on the 24 hours that a forecast from `issued` covered."""
+    return verdict(rule, measured(rule, history, codes, issued + 1, issued + HORIZON))
+
+
+@cache
+def _window(hours: int, width: int) -> Floats:
+    """Multiplying by this matrix gives running sums, several times faster than a cumulative sum does."""
+    offset = np.arange(hours)[:, None] - np.arange(hours - width + 1)
+    return ((offset >= 0) & (offset < width)).astype(np.float32)

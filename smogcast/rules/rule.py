@@ -1,0 +1,67 @@
+"""One alert rule."""
+
+from typing import Annotated, Literal, Self, TypeAlias, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from smogcast.lki import TOP_STEP
+
+INDEX = "LKI"
+# benchmarks/alert_skill.py chooses this on the years before 2023.
+DEFAULT_PROBABILITY = 0.4
+
+Severity: TypeAlias = Literal["info", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+Name: TypeAlias = Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=60)]
+FiringProbability: TypeAlias = Annotated[float, Field(ge=0.01, le=1)]
+
+
+class Rule(BaseModel):
+    """Met in an hour when the running mean has been at or above `level` for `run_hours` hours in a row."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: Name
+    pollutant: Literal["NO2", "O3", "PM10", "PM25", "LKI"]
+    level: float = Field(gt=0, description="In µg/m³, or a step of the index")
+    average_hours: int = Field(default=1, ge=1, le=24)
+    run_hours: int = Field(default=1, ge=1, le=72)
+    severity: Severity = "warning"
+    probability: FiringProbability = Field(default=DEFAULT_PROBABILITY, description="Fires from this chance on")
+    stations: tuple[str, ...] = Field(default=(), description="None listed means every station")
+    escalates: str | None = Field(default=None, description="The milder rule whose episode this one continues")
+    source: str = Field(default="", max_length=300)
+
+    @field_validator("pollutant", mode="before")
+    @classmethod
+    def _as_coded(cls, value: object) -> object:
+        return value.strip().upper().replace(".", "").replace(",", "") if isinstance(value, str) else value
+
+    @field_validator("severity", mode="before")
+    @classmethod
+    def _in_lower_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("stations")
+    @classmethod
+    def _in_upper_case(cls, codes: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(code.strip().upper() for code in codes)
+
+    @model_validator(mode="after")
+    def _within_the_index(self) -> Self:
+        if self.pollutant == INDEX and self.level > TOP_STEP:
+            raise ValueError(f"the index ends at {TOP_STEP}, so level {self.level:g} is never reached")
+        return self
+
+    @property
+    def look_back(self) -> int:
+        """How many earlier hours it takes to judge one hour."""
+        return self.average_hours + self.run_hours - 2
+
+    @property
+    def episode(self) -> str:
+        """The name that a rule shares with the one that escalates it."""
+        return self.escalates or self.name
+
+    def covers(self, code: str) -> bool:
+        return not self.stations or code in self.stations
