@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,7 @@ class RuleScorer:
         """For each rule and band of probability, the mean probability beside the share of cases with an event."""
         rows = []
         for name, tally in self._tallies.items():
-            for low, high in zip(_RELIABILITY_EDGES, _RELIABILITY_EDGES[1:], strict=False):
+            for low, high in pairwise(_RELIABILITY_EDGES):
                 if cases := int(tally.cases[low:high].sum()):
                     forecast, observed = tally.probability_sums[low:high].sum(), tally.cases[low:high, 1].sum()
                     rows.append((name, f"{low}-{min(high, 100)}%", cases, forecast / cases, observed / cases))

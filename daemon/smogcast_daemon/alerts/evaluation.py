@@ -2,7 +2,8 @@
 
 import logging
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from smogcast.errors import StoreError
 from smogcast.forecast import Forecast
 from smogcast.history import History
 from smogcast.hours import Hour
+from smogcast.quantities import missing
 from smogcast.rules.rule import SEVERITIES
 from smogcast.store import Store
 from smogcast_daemon.alerts import alerts_csv, texts
@@ -61,16 +63,25 @@ class Alerts:
         _log(message)
         self._write_rows()
 
-        reached = {(rule.name, alert.station) for alert in active.values() for rule in alert.reached}
+        return replace(
+            self._status(active.values(), stale), hour=hour, probability=now.probability, events=tuple(events)
+        )
+
+    def standing(self) -> AlertStatus:
+        """What the store holds, for the time between a start and its first cycle."""
+        return self._status(self._ledger.active().values(), self._ledger.stale)
+
+    def _status(self, active: Collection[Alert], stale: bool) -> AlertStatus:
+        shape = len(self._rules), len(self._codes)
+        reached = {(rule.name, alert.station) for alert in active for rule in alert.reached}
         firing = [[(rule.name, code) in reached for code in self._codes] for rule in self._rules]
         return AlertStatus(
-            hour=hour,
+            hour=max((alert.issued for alert in active), default=0),
             rules=self._rules,
             codes=self._codes,
-            probability=now.probability,
-            firing=np.array(firing, np.bool_).reshape(now.probability.shape),
-            active=tuple(sorted(active.values(), key=_gravity, reverse=True)),
-            events=message.events,
+            probability=missing(*shape),
+            firing=np.array(firing, np.bool_).reshape(shape),
+            active=tuple(sorted(active, key=_gravity, reverse=True)),
             stale=stale,
         )
 
