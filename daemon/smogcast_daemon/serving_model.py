@@ -1,6 +1,7 @@
 """Keeps the right model loaded. A file that cannot be used never displaces one that works."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,10 +54,9 @@ class ServingModel:
         except ModelError:
             paths = [self.shelf.shipped]
         for path in paths:
-            try:
-                return self._load(path)
-            except ModelError:
-                continue
+            with suppress(ModelError):
+                self._load(path)
+                return
 
 
 def _identity(path: Path) -> object:

@@ -22,6 +22,7 @@ from smogcast_daemon.settings_errors import VARIABLE_PREFIX, explain, refuse_mis
 SYSTEM_CONFIG = Path("/etc/smogcast/smogcast.toml")
 SYSTEM_STATE = Path("/var/lib/smogcast")
 MAX_SETTINGS_BYTES = 2**20
+LONGEST_RETENTION_DAYS = 36500
 
 
 def user_config() -> Path:
@@ -51,17 +52,17 @@ def _host_and_port(listen: str) -> tuple[str, int]:
     return parts[1].strip("[]"), int(parts[2])
 
 
-def _address(listen: str) -> str:
-    _host_and_port(listen)
-    return listen.strip()
+def _address(listen: object) -> str:
+    _host_and_port(str(listen))
+    return str(listen).strip()
 
 
 class Retention(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # Two of each season, for retraining.
-    history_days: int = Field(730, gt=RETIRED_AFTER_HOURS // DAY, le=36500)
-    forecast_days: int = Field(30, ge=0, le=36500)
+    history_days: int = Field(730, gt=RETIRED_AFTER_HOURS // DAY, le=LONGEST_RETENTION_DAYS)
+    forecast_days: int = Field(30, ge=0, le=LONGEST_RETENTION_DAYS)
 
 
 class Settings(BaseModel):
@@ -71,7 +72,7 @@ class Settings(BaseModel):
         DEFAULT_STATIONS, min_length=1, max_length=MAX_STATIONS
     )
     state_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(default_factory=user_state)
-    listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1:8724"
+    listen: Annotated[str, BeforeValidator(_address)] = "127.0.0.1:8724"
     model: Annotated[Path, AfterValidator(Path.expanduser)] | None = None  # serves instead of the shelf's
     # Luchtmeetnet publishes an hour 20 to 35 minutes after its end.
     cycle_minute: int = Field(40, ge=0, le=59)

@@ -63,7 +63,7 @@ def _sentence(fault: ErrorDetails, origin: str, known: list[str]) -> str:
     shown = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
     if fault["type"] == "extra_forbidden":
         *tables, name = (part for part in fault["loc"] if isinstance(part, str))
-        return f"Unknown setting '{shown}' {origin}. {_suggestion('.'.join(tables), name.lower(), known)}"
+        return f"Unknown setting '{shown}' {origin}. {_suggestion(_table(tables, known), name.lower(), known)}"
     if fault["type"] == "missing":
         return f"The setting '{shown}' is lacking {origin}. Add it."
     reason = {
@@ -72,6 +72,15 @@ def _sentence(fault: ErrorDetails, origin: str, known: list[str]) -> str:
         "too_short": "it should not be empty",
     }.get(fault["type"], fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1))
     return f"Wrong setting '{shown}' {origin}: {reason.rstrip('.')}."
+
+
+def _table(parts: list[str], known: list[str]) -> str:
+    """The dotted name of a table, without the parts that users name themselves, such as a receiver."""
+    table = ""
+    for part in parts:
+        if (deeper := f"{table}.{part}".lstrip(".")) in known:
+            table = deeper
+    return table
 
 
 def _suggestion(table: str, name: str, known: list[str]) -> str:

@@ -95,10 +95,17 @@ class Database:
     def notes(self, topic: str) -> "Notes":
         return Notes(self, topic)
 
+    def check(self) -> None:
+        """Reads the whole file, and raises DamagedStoreError if it is not sound."""
+        with self.transaction() as db:
+            (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise self._damaged(verdict.splitlines()[-1])
+
     def back_up(self) -> None:
         """Replaces the backup, but never by a damaged copy."""
         with self._turn, self._explained(), replacing(self.state_dir / BACKUP_NAME) as draft:
-            self._check()
+            self.check()
             self.connection.execute("VACUUM INTO ?", (str(draft),))
 
     def repair(self) -> None:
@@ -137,11 +144,6 @@ class Database:
             self.connection = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
             if not _has_schema(self.connection):
                 raise self._damaged("it is empty")
-
-    def _check(self) -> None:
-        (verdict,) = self.connection.execute("PRAGMA quick_check(1)").fetchone()
-        if verdict != "ok":
-            raise self._damaged(verdict.splitlines()[-1])
 
     def _put_aside(self) -> Path:
         aside = self.state_dir / f"store.damaged-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}.sqlite"
