@@ -14,7 +14,11 @@ Stations = Annotated[str | None, typer.Option("--stations", metavar="A,B", help=
 ModelFile = Annotated[Path | None, typer.Option("--model", help="A model file. Default: the shipped model.")]
 Config = Annotated[Path | None, typer.Option("--config", help="The settings file. Default: found by itself.")]
 StateDir = Annotated[Path | None, typer.Option("--state-dir", help="The folder for the store, forecasts and alerts.")]
-Listen = Annotated[str | None, typer.Option("--listen", metavar="HOST:PORT", help="The address of the page and metrics.")]
+Listen = Annotated[
+    str | None, typer.Option("--listen", metavar="HOST:PORT", help="The address of the page and metrics.")
+]
+Near = Annotated[str | None, typer.Option("--near", metavar="PLACE", help="LAT,LON, or a town that has a station.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 
 def station_codes(text: str | None) -> list[str] | None:

@@ -13,6 +13,7 @@ from smogcast.quantities import POLLUTANTS, missing
 from smogcast.rules.rule import Rule
 from smogcast.stations import Station
 from smogcast.store import Store
+from smogcast_daemon.alerts import AlertStatus
 from smogcast_daemon.scorecard.keeper import OPEN_HOURS, Scorekeeper
 from smogcast_daemon.scorecard.settings import ScorecardSettings
 
@@ -188,6 +189,7 @@ def test_alerts_are_counted_by_episode(keeper, alert_hours, smog_hours, silent_h
     history.air[[DAY + hour for hour in silent_hours], 0] = np.nan
     keeper.record(forecast_at(START), history)
     for hour in range(150):
-        keeper.record_alerts(forecast_at(START + hour), {OZONE: np.array([hour in alert_hours, False])}, history)
+        firing = np.array([[hour in alert_hours, False]])
+        keeper.record_alerts(AlertStatus(START + hour, (OZONE,), ("A", "B"), 0.9 * firing, firing), history)
     tally = week(keeper, START + 149).alerts.get("ozone")
     assert (tally and np.array(tally).T.tolist()) == (expected and [list(expected), [0, 0, 0]])

@@ -52,8 +52,8 @@ class Period:
     def skill(self, over: Axis = LEAD, station: int | slice = slice(None)) -> Skill:
         """Pooled over these axes, which count from the first that picking a `station` leaves."""
         pairs, own, held, yesterday, error, inside = np.moveaxis(self.sums[station].sum(axis=over), -1, 0)
-        roots = (_root_mean(squares, pairs) for squares in (own, held, yesterday))
-        return Skill(pairs, *roots, ratio(error, pairs), ratio(inside, pairs))
+        own, held, yesterday = (_root_mean(squares, pairs) for squares in (own, held, yesterday))
+        return Skill(pairs, own, held, yesterday, ratio(error, pairs), ratio(inside, pairs))
 
     def peer_skill(self, peer: Peer, over: Axis = LEAD, station: int | slice = slice(None)) -> PeerSkill:
         pairs, theirs, own = np.moveaxis(self.peer_sums[peer][station].sum(axis=over), -1, 0)

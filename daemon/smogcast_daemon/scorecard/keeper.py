@@ -1,7 +1,7 @@
 """Keeps the issued forecasts until their measurements are in, and the sums that the scorecard is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,9 +11,9 @@ from smogcast.contract import regime_of
 from smogcast.forecast import Forecast
 from smogcast.history import WEATHER_COLUMNS, History
 from smogcast.hours import DAY, HORIZON, Hour
-from smogcast.quantities import POLLUTANTS, Bools, Floats, missing
-from smogcast.rules.rule import Rule
+from smogcast.quantities import POLLUTANTS, Floats, missing
 from smogcast.store import Store
+from smogcast_daemon.alerts import AlertStatus
 from smogcast_daemon.scorecard import alert_record, recalibration
 from smogcast_daemon.scorecard.card import PERIODS, Period, Scorecard, day_of, own_terms, peer_terms
 from smogcast_daemon.scorecard.ledger import SCHEMA, Entry, Ledger, Sheet, joined
@@ -32,7 +32,7 @@ _OWN_TERMS = len(own_terms(missing(5), missing()))
 
 
 class Scorekeeper:
-    """Each cycle calls `score`, `recalibrated`, `record` and `summary`, in that order. All state is in the store."""
+    """Each cycle calls `score`, `recalibrated`, `record`, `record_alerts` and `summary`, in that order."""
 
     def __init__(self, settings: ScorecardSettings, store: Store, step: float = recalibration.STEP) -> None:
         self._settings, self._store, self._step = settings, store, step
@@ -73,15 +73,15 @@ class Scorekeeper:
                 ledger.drop_before(kind, oldest)
             ledger.drop_before(alert_record.TALLIES, ledger.keep_newest(_SUMS, max(PERIODS) + 2))
 
-    def record_alerts(self, forecast: Forecast, firing: Mapping[Rule, Bools], history: History) -> None:
-        """Keep, for each rule in force, at which of the forecast's stations its alert stands."""
-        codes = tuple(station.code for station in forecast.stations)
+    def record_alerts(self, status: AlertStatus, history: History) -> None:
+        """Keep where each rule's alert stands, and count the episodes anew."""
+        known = set(history.codes)
+        codes = tuple(code for code in status.codes if code in known)
         with self._ledger() as ledger:
-            for rule, stands in firing.items():
-                applies = forecast.published.any(axis=1) & np.array([rule.covers(code) for code in codes], np.bool_)
-                sheet = Sheet(codes, np.where(applies, stands, np.float32("nan")))
-                alert_record.note_firing(ledger, forecast.issued, rule, sheet)
-            alert_record.recount(ledger, forecast.issued, list(firing), codes, history)
+            for rule, stands, chance in zip(status.rules, status.firing, status.probability, strict=True):
+                watched = np.where(stands | np.isfinite(chance), stands, np.float32("nan"))
+                alert_record.note_firing(ledger, status.hour, rule, Sheet(status.codes, watched))
+            alert_record.recount(ledger, status.hour, status.rules, codes, history)
             ledger.keep_newest(alert_record.FIRING, alert_record.OPEN_DAYS + 2)
 
     def record_peer(self, peer: Peer, forecast: Forecast, table: pd.DataFrame) -> None:
