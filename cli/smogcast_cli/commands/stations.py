@@ -1,0 +1,44 @@
+from typing import Annotated
+
+import typer
+
+from smogcast.errors import InputError, NoDataError
+from smogcast_cli.options import AsJson, Config, Near, StateDir
+
+_NEAREST = 10
+
+
+def register(app: typer.Typer) -> None:
+    @app.command(rich_help_panel="Set up", epilog="Example: smogcast stations --near 52.09,5.12 --pollutant O3")
+    def stations(
+        search: Annotated[list[str] | None, typer.Argument(help="Words from the name, or a code.")] = None,
+        near: Near = None,
+        pollutant: Annotated[str | None, typer.Option(help="Only those that measure NO2, O3, PM10 or PM2.5.")] = None,
+        limit: Annotated[int | None, typer.Option(min=1, help=f"Default: all, or {_NEAREST} with --near.")] = None,
+        as_json: AsJson = False,
+        config: Config = None,
+        state_dir: StateDir = None,
+    ) -> None:
+        """Find stations, and show what each measures.
+
+        It needs no network. Stations newer than the shipped model appear once the daemon has run.
+        """
+        from smogcast.quantities import POLLUTANTS
+        from smogcast_cli.views.stations import show_stations
+        from smogcast_daemon.settings import load_settings
+        from smogcast_daemon.setup.catalogue import known_stations, locate, matching
+
+        settings = load_settings(config, state_dir=state_dir)
+        known = known_stations(settings.state_dir)
+        found = matching(" ".join(search or ()), known)
+        if pollutant:
+            name = pollutant.upper().replace(".", "").replace(",", "")
+            if name not in POLLUTANTS:
+                raise InputError(f"'{pollutant}' is not forecast. Choose NO2, O3, PM10 or PM2.5.")
+            found = [listing for listing in found if name in listing.pollutants]
+        if not found:
+            raise NoDataError("No station matches. Try fewer words, or --near with coordinates such as 52.09,5.12.")
+        place = locate(near, known) if near else None
+        if place:
+            found = sorted(found, key=place.km_to)[: limit or _NEAREST]
+        show_stations(found[:limit], place, settings.stations, as_json=as_json)

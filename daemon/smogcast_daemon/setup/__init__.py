@@ -1,0 +1,1 @@
+"""Getting started: finding stations, writing settings, and testing the whole set-up."""
