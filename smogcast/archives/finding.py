@@ -69,7 +69,11 @@ def find_files(folders: Sequence[Path], first: Hour, last: Hour) -> Iterator[Arc
         if path.suffix.lower() == ".zip" and _may_matter(path, first, last):
             yield from _zipped(path, first, last)
         elif path.suffix.lower() in _SUFFIXES and _may_matter(path, first, last):
-            yield ArchiveFile(path, path.stat().st_size, partial(path.open, "rb"))
+            yield ArchiveFile(path, path.stat().st_size, partial(_open_file, path))
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _walk(top: Path, seen: set[Path]) -> Iterator[Path]:

@@ -7,13 +7,14 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
+from smogcast.archives.columns import by_row, hours_since_1970
 from smogcast.archives.finding import KNMI_NAME, ArchiveFile
-from smogcast.archives.sheet import Sheet, words_in
+from smogcast.archives.sheet import Sheet
 from smogcast.hours import DAY, Hour, end_of
 from smogcast.stations import WEATHER_SITES
 
 # KNMI's column: (variable, what one step of the column is in the variable's unit)
-_COLUMNS = {
+KNMI_COLUMNS = {
     "t": ("temperature", 0.1),
     "u": ("humidity", 1),
     "p": ("pressure", 0.1),
@@ -25,44 +26,45 @@ _COLUMNS = {
     "n": ("cloud", 1),
 }
 # Column: {code: what it stands for}. Calm and variable wind, a trace of rain, and a sky that cannot be seen.
-_CODES = {"dd": {0: np.nan, 990: np.nan}, "rh": {-1: 0}, "n": {9: 8}}
-_SITE_WORDS = {form: site for site in WEATHER_SITES for form in (str(site), f"{site}.0")}
+_CODES: dict[str, dict[int, float]] = {"dd": {0: np.nan, 990: np.nan}, "rh": {-1: 0}, "n": {9: 8}}
 
 
 def text_weather(sheet: Sheet, first: Hour, last: Hour) -> Iterator[pd.DataFrame]:
     """Tables of WEATHER_COLUMNS for the weather sites. They may reach beyond the period."""
     site, day = sheet.column("stn"), sheet.column("yyyymmdd")
-    names = ["h" if "h" in sheet.names else "hh", *(name for name in _COLUMNS if name in sheet.names)]
+    names = ["h" if "h" in sheet.names else "hh", *(name for name in KNMI_COLUMNS if name in sheet.names)]
     numbers = [sheet.column(name) for name in names]
     for table in sheet.tables([site, day], numbers, _other_years(sheet, first, last)):
-        sheet.check_filled(table, site, day, "station number")
-        rows = table[words_in(table[site]).isin(list(_SITE_WORDS))]
+        sites, days = _numbers(table[site]), _first_hours(table[day])
+        if (unnumbered := np.isnan(sites) & ~np.isnan(days)).any():
+            raise sheet.fault_at(table[site], unnumbered, "is not a station number. Write it as 260.")
+        ours = np.isin(sites, list(WEATHER_SITES))
+        rows, sites, days = table[ours], sites[ours], days[ours]
         steps = pd.DataFrame(sheet.numbers_in(rows[numbers]), rows.index, names)
         for name, column in zip(names, numbers, strict=True):
             if (broken := steps[name] % 1 > 0).any():
                 raise sheet.fault_at(rows[column], broken, "is not a whole number. Keep KNMI's own units.")
         if (wrong := ~steps[names[0]].between(1, DAY)).any():
             raise sheet.fault_at(rows[numbers[0]], wrong, "is not an hour from 1 to 24. Keep KNMI's own hours.")
-        days = _first_hours(rows[day])
         if np.isnan(days).any():
             raise sheet.fault_at(rows[day], np.isnan(days), "is not a date. Write it as 20230906.")
-        sites = words_in(rows[site]).map(_SITE_WORDS, na_action=None)
-        yield _weather(np.asarray(sites, np.int64), days + steps[names[0]].to_numpy(), steps)
+        yield _weather(sites.astype(np.int64), days + steps[names[0]].to_numpy(), steps)
 
 
 def json_weather(file: ArchiveFile, text: TextIO) -> pd.DataFrame:
     cure = "Download it again, or remove it."
     try:
-        names = ["station_code", "date", "hour", *map(str.upper, _COLUMNS)]
+        names = ["station_code", "date", "hour", *map(str.upper, KNMI_COLUMNS)]
         records = pd.DataFrame([[record.get(name) for name in names] for record in json.load(text)], columns=names)
         steps = records.drop(columns="date").astype(np.float64).rename(columns=str.lower)
-        days = _first_hours(records["date"].astype("string").str[:10].astype("category"))
+        starts = pd.to_datetime(records["date"].astype("string"), format="ISO8601", utc=True, errors="coerce")
+        days = hours_since_1970(pd.DatetimeIndex(starts))
     except json.JSONDecodeError as error:
         raise file.fault(f"its JSON is broken. {cure}", error.lineno) from error
     except (AttributeError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise file.fault(f"it is not a list of KNMI's hourly records. {cure}") from error
-    if (wrong := np.isnan(days) | ~steps["hour"].isin(range(1, DAY + 1))).any():
-        raise file.fault(f"record {np.argmax(wrong) + 1} has no date, or no hour from 1 to 24. {cure}")
+    if (wrong := (days % DAY != 0) | ~steps["hour"].isin(range(1, DAY + 1))).any():
+        raise file.fault(f"record {np.argmax(wrong) + 1} has no date in UTC, or no hour from 1 to 24. {cure}")
     steps = steps[ours := steps["station_code"].isin(list(WEATHER_SITES))].clip(-1e6, 1e6)
     return _weather(steps["station_code"].to_numpy(np.int64), days[ours] + steps["hour"].to_numpy(), steps)
 
@@ -77,17 +79,21 @@ def _other_years(sheet: Sheet, first: Hour, last: Hour) -> tuple[str, ...]:
     return tuple(f"{named['site']:>5},{year}" for year in years if year not in wanted)
 
 
+def _numbers(cells: pd.Series) -> np.ndarray:
+    numbers = pd.to_numeric(cells.cat.categories.astype(str).str.strip().to_numpy(object), errors="coerce")
+    return by_row(numbers.astype(np.float64), cells)
+
+
 def _first_hours(days: pd.Series) -> np.ndarray:
     """The start of each day of a column of categories, in hours since 1970; NaN for what is no date."""
     digits = days.cat.categories.astype(str).str.strip().str.replace(r"[-/]|\.0$", "", regex=True)
     starts = pd.to_datetime(digits.where(digits.str.fullmatch(r"(19|20|21)\d{6}")), format="%Y%m%d", errors="coerce")
-    hours = (starts.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "h")
-    return np.asarray(np.append(hours, np.nan)[days.cat.codes])
+    return by_row(hours_since_1970(starts), days)
 
 
 def _weather(sites: np.ndarray, hours: np.ndarray, steps: pd.DataFrame) -> pd.DataFrame:
     columns = {"site": sites, "hour": hours.astype(np.int64)}
-    for name, (variable, step) in _COLUMNS.items():
+    for name, (variable, step) in KNMI_COLUMNS.items():
         values = steps[name].to_numpy() if name in steps else np.full(len(steps), np.nan)
         for code, meaning in _CODES.get(name, {}).items():
             values = np.where(values == code, meaning, values)

@@ -20,7 +20,7 @@ from smogcast.hours import DAY, Hour, iso
 
 _MARKERS = ("einddatumtijd", "begindatumtijd", "meetlocatie_id", "yyyymmdd")
 _OPENING_CHARACTERS = 2**14
-_KNMI_JSON = re.compile(r'\s*\[\s*\{(?=[^}]*"station_code")(?=[^}]*"hour")')
+_KNMI_JSON = re.compile(r'\[\s*\{(?=[^}]*"station_code")(?=[^}]*"hour")')
 # What stands above the table in a wide RIVM file, and in an hourly KNMI file.
 _PREAMBLES = re.compile(r";StationsCode;NL\d|^#?\s*HH +[=:] tijd", re.MULTILINE)
 
@@ -52,14 +52,13 @@ def read_file(file: ArchiveFile, collection: Collection) -> None:
     with _text_of(file) as text:
         opening = text.read(_OPENING_CHARACTERS)
         text.seek(0)
-        if _KNMI_JSON.match(opening):
+        if _KNMI_JSON.match(opening.lstrip()) or (file.path.suffix == ".json" and _KNMI_JSON.search(opening)):
             file.check_size(MAX_JSON_BYTES)
             collection.add_weather(knmi.json_weather(file, text))
-        elif not ((sheet := Sheet.find(file, text, _MARKERS)) and _read_sheet(sheet, collection)):
-            if file.has_official_name or _PREAMBLES.search(opening):
-                raise file.fault(
-                    "it has no RIVM or KNMI header. Download it again, save it as plain CSV, or remove it."
-                )
+            return
+        sheet = Sheet.find(file, text, _MARKERS)
+        if not (sheet and _read_sheet(sheet, collection)) and (file.has_official_name or _PREAMBLES.search(opening)):
+            raise file.fault("it has no RIVM or KNMI header. Download it again, save it as plain CSV, or remove it.")
 
 
 def _read_sheet(sheet: Sheet, collection: Collection) -> bool:
@@ -73,7 +72,7 @@ def _read_sheet(sheet: Sheet, collection: Collection) -> bool:
             collection.add_weather(table)
         return True
     sheet.file.check_size(MAX_FILE_BYTES)
-    if "meetlocatie_id" in names and names & {"waarde", "meetduur"}:
+    if "meetduur" in names or {"meetlocatie_id", "waarde"} <= names:
         collection.add_air(rivm.long_series(sheet), validated)
     elif {"meetlocatie_id", "breedtegraad"} <= names:
         collection.add_facts(rivm_stations.stations_in_locations(sheet), math.inf)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from smogcast.archives.columns import words_in
 from smogcast.archives.rivm_stations import station_columns
 from smogcast.archives.rivm_times import HourReader
-from smogcast.archives.sheet import Sheet, words_in
+from smogcast.archives.sheet import Sheet
 from smogcast.quantities import POLLUTANTS, Floats, Ints
 
-_COMPONENTS = {name.lower(): name for name in POLLUTANTS} | {"pm2.5": "PM25", "pm2,5": "PM25"}
 # The µ arrives in several guises, depending on what saved the file.
 _MICROGRAMS = re.compile(r"(u|micro|\?|[^ -~]{1,3})g.*|")
 _CODE = re.compile(r"[\w-]{1,20}", re.ASCII)
@@ -61,10 +61,11 @@ def _hourly_rows(
     clock, any_rows = HourReader(sheet), False
     for table in sheet.tables([component, start, end, *wanted, *units, *texts], numbers):
         components = words_in(table[component])
-        sheet.check_filled(table, component, end, "component")
+        if (unnamed := table[component].isna() & table[end].notna()).any():
+            raise sheet.fault_at(table[end], unnamed, "has no component beside it. Name one on every row.")
         hourly = np.all([words_in(table[column]).isin([word, ""]) for column, word in wanted.items()], axis=0)
-        for word, pollutant in _COMPONENTS.items():
-            if len(rows := table[hourly & (components == word)]):
+        for pollutant in POLLUTANTS:
+            if len(rows := table[hourly & (components == pollutant.lower())]):
                 for column in units:
                     _check_unit(sheet, rows[column])
                 any_rows = True

@@ -5,11 +5,13 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from smogcast.archives.columns import by_row, hours_since_1970
 from smogcast.archives.sheet import Sheet
-from smogcast.hours import SECONDS_PER_HOUR
+from smogcast.hours import SECONDS_PER_HOUR, parse_hour
 from smogcast.quantities import Ints
 
 _OFFSET = r"(?i):\d\d(?:\.\d+)?\s*(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
+_END_OF_TIME = parse_hour("2200-01-01")
 _CURE = "Write times as 2023-09-06T14:00+01:00."
 
 
@@ -45,15 +47,14 @@ def _hours(cells: pd.Series, day_first: bool | None) -> np.ndarray:
     """NaN for what is no full hour. With `day_first` None, ISO 8601 only, which is many times faster."""
     cells = cells.cat.remove_unused_categories()
     stamps = cells.cat.categories.astype(str).str.strip().str.removesuffix("+01:00")  # parses far faster without
-    moments = pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce")
-    seconds = moments.tz_localize(None).to_numpy("datetime64[s]", copy=True)
+    hours = hours_since_1970(pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce"))
     # Without a whole date, the parser would take today's.
-    other = moments.isna() & stamps.str.contains(r"\d+[-/. ]+\w+[-/., ]+\d\d")
+    other = np.isnan(hours) & stamps.str.contains(r"\d+[-/. ]+\w+[-/., ]+\d\d")
     if day_first is not None and other.any():
         with warnings.catch_warnings(action="ignore"):  # about stamps that fit only the other order
             moments = pd.to_datetime(stamps[other], format="mixed", dayfirst=day_first, utc=True, errors="coerce")
-        seconds[other] = moments.tz_localize(None).to_numpy("datetime64[s]")
-    hours = (seconds - np.datetime64(0, "s")) / np.timedelta64(SECONDS_PER_HOUR, "s") - ~stamps.str.contains(_OFFSET)
+        hours[other] = hours_since_1970(moments)
+    hours -= ~stamps.str.contains(_OFFSET)
     # Spreadsheets keep time as a fraction of a day, and write 14:00 as 13:59:59.
-    whole = np.where(np.abs(hours - hours.round()) < 1.5 / SECONDS_PER_HOUR, hours.round(), np.nan)
-    return np.asarray(np.append(whole, np.nan)[cells.cat.codes])
+    whole = np.abs(hours - hours.round()) < 1.5 / SECONDS_PER_HOUR
+    return by_row(np.where(whole & (hours >= 0) & (hours < _END_OF_TIME), hours.round(), np.nan), cells)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TextIO
@@ -16,6 +17,8 @@ from smogcast.errors import ArchiveError
 _SEPARATORS = ";,\t|"
 _BLOCK_CHARACTERS = 2**22
 _BLOCK_CELLS = 10**6
+# A spreadsheet's error, such as #DIV/0!, and a thousands mark that cannot be a decimal mark.
+_NO_PART_OF_A_NUMBER = re.compile(r"^#.*|(?<=\d)(\s(?=\d{3}\b)|,(?=\d{3}\.)|\.(?=\d{3},))")
 
 
 @dataclass
@@ -26,7 +29,7 @@ class Sheet:
     text: TextIO  # positioned after the header
     separator: str
     preamble: list[str]
-    names: list[str]  # trimmed and in lower case
+    names: list[str]  # trimmed, in lower case, and with _ between words
     marker: str  # the name by which the header was found
 
     @classmethod
@@ -35,7 +38,7 @@ class Sheet:
         preamble: list[str] = []
         while len(preamble) < MAX_PREAMBLE_LINES and (line := text.readline(MAX_LINE_CHARACTERS)):
             separator = max(_SEPARATORS, key=line.count)
-            for marker in (marker for marker in markers if marker in line.lower()):
+            for marker in (marker for marker in markers if marker in line.lower().replace(" ", "_")):
                 names = _names(line, separator)
                 if marker in names and sum(map(bool, names)) > 2:
                     if len(names) > MAX_COLUMNS or len(line) == MAX_LINE_CHARACTERS:
@@ -118,11 +121,6 @@ class Sheet:
         shown = "" if pd.isna(cells.iloc[position]) else str(cells.iloc[position])[:40]
         return self.file.fault(f"{shown!r} {cause}", int(cells.index[position]))
 
-    def check_filled(self, table: pd.DataFrame, column: int, beside: int, name: str) -> None:
-        """A row that has the cell `beside` holds data, so an empty `column` may not make it drop out unseen."""
-        if (empty := table[column].isna() & table[beside].notna()).any():
-            raise self.fault_at(table[beside], empty, f"has no {name} beside it. Give one on every row.")
-
     def numbers_in(self, table: pd.DataFrame) -> np.ndarray:
         """Text without digits, such as 'n/a', is missing. A decimal comma will do, if the file uses no points."""
         values = np.empty(table.shape, np.float64, order="F")
@@ -132,6 +130,7 @@ class Sheet:
                 values[:, position] = cells
                 continue
             words = cells.astype("string").fillna("").str.strip().str.replace("\N{MINUS SIGN}", "-")
+            words = words.str.replace(_NO_PART_OF_A_NUMBER, "", regex=True)
             with_comma[:, position] = words.str.contains(",", regex=False)
             values[:, position] = pd.to_numeric(words.str.replace(",", ".").to_numpy(object), errors="coerce")
             if (wrong := np.isnan(values[:, position]) & words.str.contains(r"\d").to_numpy(bool)).any():
@@ -145,12 +144,6 @@ class Sheet:
         return values
 
 
-def words_in(cells: pd.Series) -> pd.Categorical:
-    """A column of categories, trimmed and in lower case, with '' for an empty cell."""
-    codes, words = pd.factorize(np.array([*(word.strip().lower() for word in cells.cat.categories), ""], object))
-    return pd.Categorical.from_codes(codes[cells.cat.codes], pd.Index(words))
-
-
 def _cells(line: str, separator: str) -> list[str]:
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
@@ -159,4 +152,4 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _names(line: str, separator: str) -> list[str]:
-    return [cell.lstrip("#\ufeff ").lower() for cell in _cells(line, separator)]
+    return ["_".join(cell.lstrip("#\ufeff").lower().split()) for cell in _cells(line, separator)]
