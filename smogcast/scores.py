@@ -3,7 +3,6 @@
 Arrays broadcast, and `axis` is as in numpy. The functions named `…_each` give one score a pair, for running sums.
 """
 
-from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +14,7 @@ Axis: TypeAlias = int | tuple[int, ...] | None
 
 def known_mean(values: np.ndarray, axis: Axis = None) -> np.ndarray:
     """np.nanmean, without its warning where nothing is known."""
-    return ratio(np.nansum(values, axis=axis, dtype=np.float64), np.sum(~np.isnan(values), axis=axis))
+    return ratio(np.asarray(np.nansum(values, axis=axis, dtype=np.float64)), np.sum(~np.isnan(values), axis=axis))
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -34,7 +33,8 @@ def mae(forecast: np.ndarray, measured: np.ndarray, axis: Axis = None) -> np.nda
 
 
 def rmse(forecast: np.ndarray, measured: np.ndarray, axis: Axis = None) -> np.ndarray:
-    return known_mean((forecast - measured) ** 2, axis) ** 0.5
+    root: np.ndarray = np.sqrt(known_mean((forecast - measured) ** 2, axis))
+    return root
 
 
 def smape(forecast: np.ndarray, measured: np.ndarray, axis: Axis = None) -> np.ndarray:
@@ -43,11 +43,9 @@ def smape(forecast: np.ndarray, measured: np.ndarray, axis: Axis = None) -> np.n
     return known_mean(200 * np.abs(forecast - measured) / np.where(size == 0, 1, size), axis)
 
 
-def crps_each(
-    deciles: np.ndarray, measured: np.ndarray, levels: Sequence[float] = QUANTILE_LEVELS[DECILES]
-) -> np.ndarray:
+def crps_each(deciles: np.ndarray, measured: np.ndarray) -> np.ndarray:
     """Twice the mean pinball loss over the last axis, which is p10 to p90: `quantiles[..., DECILES]`."""
-    miss, level = measured[..., None] - deciles, np.array(levels, np.float32)
+    miss, level = measured[..., None] - deciles, np.array(QUANTILE_LEVELS, np.float32)[DECILES]
     return np.asarray(2 * np.maximum(level * miss, (level - 1) * miss).mean(axis=-1))
 
 

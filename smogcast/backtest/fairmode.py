@@ -62,7 +62,7 @@ def objective(backtest: Backtest, on_day: Callable[[Hour], object]) -> pd.DataFr
         days.append([daily_value(pollutant, courses[:, :, n]) for n, pollutant in enumerate(POLLUTANTS)])
         on_day(forecast.issued)
     rows = {}
-    for pollutant, values in zip(POLLUTANTS, np.moveaxis(days, 0, 2) if days else [], strict=False):
+    for pollutant, values in zip(POLLUTANTS, np.stack(days, axis=2) if days else [], strict=False):
         known = np.isfinite(values).all(axis=0)
         stations = known.sum(axis=0) >= MIN_DAYS
         if stations.any():

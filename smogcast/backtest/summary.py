@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from smogcast.backtest.runner import Backtest, Result
-from smogcast.hours import iso
+from smogcast.hours import end_of, iso
 from smogcast.quantities import POLLUTANT_LABELS
 
 WEATHER_NOTES = {
@@ -23,8 +23,8 @@ _COLUMNS = {
     "yesterday_rmse": ("Yesterday", ".2f"),
     "rmse_ratio": ("Ratio", ".2f"),
     "mae": ("MAE", ".2f"),
-    "bias": ("Bias", "+.2f"),
-    "highest_mean_bias": ("Bias of highest mean", "+.2f"),
+    "bias": ("Bias", "+z.2f"),
+    "highest_mean_bias": ("Bias of mean", "+z.2f"),
     "crps": ("CRPS", ".2f"),
     "coverage": ("In 80%", ".1%"),
     "events": ("Events", ","),
@@ -69,7 +69,8 @@ def worded(title: str, note: str, scores: pd.DataFrame, columns: str | None = No
 def headline(backtest: Backtest, result: Result) -> str:
     return (
         f"{_count(result.issued, 'forecast')} for {_count(len(backtest.measured.stations), 'station')}, "
-        f"every {result.every} h from {iso(backtest.first)} to {iso(backtest.last)}, "
+        f"every {result.every} h from {end_of(backtest.first):%Y-%m-%d %H:%M} to "
+        f"{end_of(backtest.last):%Y-%m-%d %H:%M} UTC, "
         f"by {backtest.model.name if backtest.model else 'the baseline'}."
     )
 
@@ -112,7 +113,7 @@ def peaks(result: Result) -> Table:
 def maxima(result: Result) -> Table:
     note = (
         "The forecast maximum comes from the joint paths, as alerts do. "
-        "Reading it off the highest hourly mean gives the second bias."
+        "Reading it off the highest hourly mean gives Bias of mean."
     )
     columns = "cases measured rmse yesterday_rmse bias highest_mean_bias coverage"
     return worded("The highest hour of the 24", note, result.maxima.table(), columns)
@@ -126,6 +127,13 @@ def rules(result: Result) -> Table:
     )
     columns = "events hits misses false_alarms csi reference_csi warning_hours brier_skill"
     return worded("Alert rules", note, result.rules.table().set_index("rule"), columns)
+
+
+def reliability(result: Result) -> Table:
+    note = "For the rules that had events. Observed, the share of the cases with an event, should be near Forecast."
+    events = result.rules.table().query("events > 0")["rule"]
+    bands = result.rules.reliability().set_index("rule")
+    return worded("Do the probabilities hold?", note, bands[bands.index.isin(events)])
 
 
 def _count(number: int, noun: str) -> str:

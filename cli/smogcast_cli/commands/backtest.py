@@ -114,8 +114,8 @@ def _show(test: "Backtest", result: "Result", written: Sequence[Path]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(summary.headline(test, result), soft_wrap=True)
     console.print(summary.WEATHER_NOTES[test.weather], style="bold", soft_wrap=True)
-    tables = [summary.overall(result), summary.peaks(result), summary.maxima(result), summary.rules(result)]
-    for table in (table for table in tables if table.rows):
+    makers = summary.overall, summary.peaks, summary.maxima, summary.rules, summary.reliability
+    for table in (table for make in makers if (table := make(result)).rows):
         # A narrow terminal may wrap a heading, but may not cut a figure short.
         columns = (
             Column(heading, justify="right" if n else "left", min_width=max(map(len, [*heading.split(), *cells])))

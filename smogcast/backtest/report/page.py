@@ -53,7 +53,7 @@ def report_html(backtest: Backtest, result: Result, on_day: Callable[[Hour], obj
         stations={station.code: station for station in stations},
         objective=summary.worded("", "", objective),
         min_days=fairmode.MIN_DAYS,
-        rule_tables=[summary.rules(result), _reliability(result)] if result.rules.rules else [],
+        rule_tables=[summary.rules(result), summary.reliability(result)] if result.rules.rules else [],
     )
 
 
@@ -65,10 +65,3 @@ def _breakdown(result: Result, by: Literal["season", "station"]) -> dict[object,
     """Scores by row label, then by pollutant."""
     groups = result.hourly.table(by).groupby(level=by, sort=False)
     return {label: dict(scores.droplevel(by).to_dict("index").items()) for label, scores in groups}
-
-
-def _reliability(result: Result) -> summary.Table:
-    note = "Of the cases given about this probability, that share should have had an event."
-    events = result.rules.table().query("events > 0")["rule"]
-    bands = result.rules.reliability().set_index("rule")
-    return summary.worded("Do the probabilities hold?", note, bands[bands.index.isin(events)])
