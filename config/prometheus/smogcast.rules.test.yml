@@ -65,12 +65,12 @@ tests:
       - { eval_time: 55m, alertname: SmogcastForecastStale, exp_alerts: [] }  # quiet
       - eval_time: 1h30m
         alertname: SmogcastForecastStale
-        exp_alerts: &firing
+        exp_alerts: &stale
           - exp_labels: { instance: home, severity: warning }
             exp_annotations:
               summary: There is no current forecast, or it rests on old measurements.
               description: Smog may go unnoticed. /healthz on home says why.
-      - { eval_time: 2h30m, alertname: SmogcastForecastStale, exp_alerts: *firing }  # no forecast at all
+      - { eval_time: 2h30m, alertname: SmogcastForecastStale, exp_alerts: *stale }  # no forecast at all
 
   - name: a step fails once, and later twice in a row
     interval: 5m

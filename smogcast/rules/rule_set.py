@@ -12,6 +12,8 @@ from smogcast.errors import InputError
 from smogcast.rules.rule import DEFAULT_PROBABILITY, SEVERITIES, FiringProbability, Rule
 
 MAX_RULES = 200
+# The keys of [alerts] that say nothing about rules.
+_DAEMON_KEYS = ("language", "clear_hours", "stale_after_hours", "receivers")
 
 
 @cache
@@ -43,7 +45,8 @@ class RuleSet(BaseModel):
                 raise ValueError(f"{count} rules are called '{name}'. Give each its own name")
         by_name = {rule.name: rule for rule in self.in_force()}
         escalations = Counter(rule.escalates for rule in by_name.values())
-        for rule in by_name.values():
+        # The user's own rules come last, and theirs is the fault to report.
+        for rule in reversed(by_name.values()):
             if rule.escalates is None:
                 continue
             milder = by_name.get(rule.escalates)
@@ -75,7 +78,7 @@ def rules_named(text: str) -> tuple[Rule, ...]:
         table = tomllib.loads(Path(text).read_text("utf-8-sig")).get("alerts")
         if not isinstance(table, dict):
             raise InputError(f"{text} has no [alerts] table. Put the presets and rules under one.")
-        return RuleSet(**{key: table[key] for key in RuleSet.model_fields if key in table}).in_force()
+        return RuleSet(**{key: value for key, value in table.items() if key not in _DAEMON_KEYS}).in_force()
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(["alerts", *map(str, fault["loc"])])

@@ -52,7 +52,7 @@ class RuleScorer:
         air = measured_air(history, codes, forecast.issued - DAY + 1 - look_back, forecast.issued + HORIZON)
         for rule, chance in zip(self.rules, probabilities(self.rules, forecast, history), strict=True):
             values = sustained(rule, series(rule, air[..., look_back - rule.look_back :]))
-            event, before = verdict(rule, values[:, DAY:]), reaches(rule, values[:, :DAY]).any(axis=-1)
+            event, before = verdict(rule, values[:, DAY:]), verdict(rule, values[:, :DAY]) == 1
             known = np.isfinite(event + chance)
             tally, percent = self._tallies[rule.name], _percent(chance[known])
             np.add.at(tally.cases, (percent, event[known].astype(int), before[known].astype(int)), 1)

@@ -59,7 +59,7 @@ def append(state_dir: Path, rows: Sequence[str]) -> None:
         with replacing(path) as draft:
             draft.write_bytes(content.removesuffix(b"\n") + b"\n" + new)
     except OSError as error:
-        raise unusable_folder(state_dir, str(error.strerror).lower()) from error
+        raise unusable_folder(state_dir, error) from error
 
 
 def _line(cells: Iterable[object]) -> str:

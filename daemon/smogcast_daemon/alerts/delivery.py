@@ -85,7 +85,7 @@ class _Courier(threading.Thread):
         self._change = threading.Condition()
         self._asked = self._served = 0
         self._rejections, self._problem = 0, ""
-        self._taken: int | None = None  # the message that the receiver has, and the outbox may not yet know of
+        self._taken = ""  # the message that the receiver has, and the outbox may not yet know of
         self.stats, self.stopping = DeliveryStats(), False
 
     def wake(self) -> None:
@@ -137,9 +137,9 @@ class _Courier(threading.Thread):
                 return
             number, message = waiting
             # On a full disk the outbox cannot be updated, which must not send the message over and over.
-            if number != self._taken:
+            if message.id != self._taken:
                 self._send(message)
-                self._taken, self._rejections = number, 0
+                self._taken, self._rejections = message.id, 0
             ledger.settle(number)
 
     def _send(self, message: Message) -> None:

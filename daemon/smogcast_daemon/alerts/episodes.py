@@ -62,7 +62,7 @@ def _step(old: Alert | None, ladder: list[int], station: int, now: Conditions, s
         prospect=None,
         measured=now.exceedance(rule, station),
         tier=tier or "",
-        newest_measurement=newest or (old.newest_measurement if old else 0),
+        newest_measurement=max(newest, old.newest_measurement if old else 0),
         silent=now.hour - newest > settings.stale_after_hours,
     )
     if old is None or escalated:
@@ -72,12 +72,10 @@ def _step(old: Alert | None, ladder: list[int], station: int, now: Conditions, s
     if not now.calm[ladder, station].all():
         return alert, None
     # Only a new hour with a new measurement is evidence, so neither repeated cycles nor lost data end an episode.
-    is_evidence = now.hour > old.issued and newest > old.newest_measurement
-    calm_hours = old.calm_hours + is_evidence
-    # A measurement that comes in a repeated cycle is left to count in the next hour.
-    counted = newest if is_evidence else min(newest, old.newest_measurement)
-    alert = alert.model_copy(update={"calm_hours": calm_hours, "newest_measurement": counted})
-    return alert, "resolved" if calm_hours >= settings.clear_hours else None
+    is_evidence = now.hour > old.last_calm_hour and newest > old.newest_measurement
+    calm_hours, counted = (old.calm_hours + 1, now.hour) if is_evidence else (old.calm_hours, old.last_calm_hour)
+    alert = alert.model_copy(update={"calm_hours": calm_hours, "last_calm_hour": counted})
+    return alert, "resolved" if is_evidence and calm_hours >= settings.clear_hours else None
 
 
 def _with_prospects(steps: dict[Key, Step], columns: Mapping[str, int], now: Conditions) -> dict[Key, Step]:

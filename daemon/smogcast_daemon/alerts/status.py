@@ -43,6 +43,7 @@ class Alert(_Stored):
     tier: str
     newest_measurement: Hour
     calm_hours: int = 0
+    last_calm_hour: Hour = 0
     silent: bool = False
 
     @property

@@ -101,9 +101,9 @@ def _paragraph(events: list[Event], language: Language) -> str:
 
 
 def _place(alert: Alert) -> str:
-    """Names come from a feed, so they are cut to one short, printable line."""
+    """Names come from a feed. Chat services read markup and mentions even in titles, so only plain signs stay."""
     place = f"{alert.station_name[:_MAX_NAME]} ({alert.station})" if alert.station_name else alert.station
-    return "".join(character if character.isprintable() else " " for character in place)
+    return " ".join("".join(sign if sign.isalnum() or sign in "-.,'()" else " " for sign in place).split())
 
 
 def _level(rule: Rule, language: Language) -> str:

@@ -1,7 +1,6 @@
 """Where messages go. Each `type` in the settings is a module here with a function `build(settings, language)`."""
 
 import importlib
-import logging
 
 from smogcast.errors import InputError, MissingExtraError
 from smogcast_daemon.alerts.receivers.base import Receiver
@@ -11,9 +10,6 @@ from smogcast_daemon.alerts.settings import AlertSettings
 def build_receiver(settings: AlertSettings, name: str) -> Receiver:
     """Raises InputError or MissingExtraError for a receiver that can never work. Uses no network."""
     own = settings.receivers[name]
-    # These log whole addresses, and a receiver's address often is its secret.
-    for library in ("urllib3", "apprise", "requests_oauthlib", "oauthlib"):
-        logging.getLogger(library).propagate = False
     try:
         # Only what is used is imported: Apprise alone takes tens of MiB.
         receiver: Receiver = importlib.import_module(f"{__name__}.{own.type}").build(

@@ -28,8 +28,8 @@ class Mqtt(Receiver):
         self._password = settings.token.reveal() if settings.token else unquote(self._address.password or "")
         self._topics, self._language = Topics(settings, language), language
         self._client: Client | None = None
-        self._published: dict[str, str] = {}
-        self._snapshot: object = None  # that `_published` was made from
+        self._current: dict[str, object] = {}
+        self._basis: object = None  # what `_current` was made from, if this connection has published it
         self._found: set[str] = set()  # discovery topics of this daemon that the broker holds
         self._reborn = threading.Event()
 
@@ -40,22 +40,19 @@ class Mqtt(Receiver):
 
     def refresh(self, standing: Standing) -> None:
         self._connect(announce=True)
-        if self._reborn.is_set():
+        # Said every time: the broker may send the last will of an earlier connection long after this one began.
+        updates = {self._topics.availability: "online"}
+        snapshot = standing.snapshot
+        has_forecast = bool(snapshot and snapshot.current_forecast())
+        basis = snapshot and (snapshot.clock, snapshot.stations), has_forecast, standing.active, standing.stale
+        if self._reborn.is_set() or basis != self._basis:
             self._reborn.clear()
-            self._published = {}
-        current = {topic: json.dumps(content) for topic, content in self._topics.retained(standing).items()}
-        # Each cycle repeats the states even if they are the same, or `expire_after` would end them.
-        repeat = standing.snapshot is not self._snapshot
-        changed = {
-            topic: text
-            for topic, text in current.items()
-            if self._published.get(topic) != text or (repeat and topic.endswith("/state"))
-        }
+            self._current = self._topics.retained(standing)
+            updates |= {topic: json.dumps(content) for topic, content in self._current.items()}
         # An empty payload deletes the sensors of a station that has left the settings.
-        gone = self._found - current.keys() if any(topic.endswith("/config") for topic in current) else set()
-        self._publish(changed | dict.fromkeys(gone, ""), retain=True)
-        self._found -= gone
-        self._published, self._snapshot = current, standing.snapshot
+        gone = self._found - self._current.keys() if has_forecast else set()
+        self._publish(updates | dict.fromkeys(gone, ""), retain=True)
+        self._found, self._basis = self._found - gone, basis
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -82,7 +79,7 @@ class Mqtt(Receiver):
             client.tls_set_context(ssl.create_default_context())
         if announce:
             client.will_set(self._topics.availability, "offline", qos=1, retain=True)
-        self._client, self._published = client, {}
+        self._client, self._basis = client, None
         try:
             client.connect(str(self._address.hostname), self._address.port or _PORTS[self._address.scheme])
             client.loop_start()
@@ -95,7 +92,6 @@ class Mqtt(Receiver):
             raise DeliveryError(f"The broker refuses ({answer}). Check the user in the url, and the token.")
         if announce:
             client.subscribe([(self._topics.birth, 0), (self._topics.any_discovery, 0)])
-            self._publish({self._topics.availability: "online"}, retain=True)
 
     def _publish(self, payloads: Mapping[str, str], *, retain: bool) -> None:
         assert self._client
