@@ -12,6 +12,7 @@ from smogcast.quantities import Ints
 
 _OFFSET = r"(?i):\d\d(?:\.\d+)?\s*(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 _END_OF_TIME = parse_hour("2200-01-01")
+_REMEMBERED_STAMPS = 100_000
 _CURE = "Write times as 2023-09-06T14:00+01:00."
 
 
@@ -21,9 +22,10 @@ class HourReader:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._day_first = [True, False]  # the orders that fit this file so far
+        self._known: dict[str, float] = {}  # a long file repeats each stamp for every station
 
     def hours(self, starts: pd.Series, ends: pd.Series) -> Ints:
-        start, end = _hours(starts, None), _hours(ends, None)
+        start, end = self._iso_hours(starts), self._iso_hours(ends)
         if np.isnan(start + end).any():
             start, end = self._in_fitting_order(starts, ends)
         for cells, hours in ((starts, start), (ends, end)):
@@ -32,6 +34,14 @@ class HourReader:
         if (wrong := end - start != 1).any():
             raise self._sheet.fault_at(ends, wrong, f"is not one hour after the row's start. {_CURE}")
         return end.astype(np.int64)
+
+    def _iso_hours(self, cells: pd.Series) -> np.ndarray:
+        stamps = cells.cat.categories.tolist()
+        if len(self._known) > _REMEMBERED_STAMPS:
+            self._known.clear()
+        if new := [stamp for stamp in stamps if stamp not in self._known]:
+            self._known.update(zip(new, _hours(pd.Series(new, dtype="category"), None).tolist(), strict=True))
+        return by_row(np.array([self._known[stamp] for stamp in stamps]), cells)
 
     def _in_fitting_order(self, starts: pd.Series, ends: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         readings = {order: (_hours(starts, order), _hours(ends, order)) for order in self._day_first}

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress, repeat
 from typing import Self, TextIO
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from smogcast.archives.finding import ArchiveFile
 from smogcast.archives.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, MAX_PREAMBLE_LINES
 from smogcast.errors import ArchiveError
+from smogcast.quantities import Ints
 
 _SEPARATORS = ";,\t|"
 _BLOCK_CHARACTERS = 2**22
@@ -62,14 +64,13 @@ class Sheet:
         step = _BLOCK_CELLS // len(self.names)
         # A full first row fixes the number of columns, however short the other rows are.
         full_row = self.separator.join(map(str, range(len(self.names))))
-        for rows in self._blocks(("#", *skip)):
-            for start in range(0, len(rows), step):
-                line_numbers, lines = zip(*rows[start : start + step], strict=True)
-                table = self._parse("\n".join([full_row, *lines]), texts, numbers)
-                if table is None or len(table) != len(lines):
-                    line = next((n for n, line in zip(line_numbers, lines, strict=True) if '"' in line), None)
+        for line_numbers, lines in self._blocks(("#", *skip)):
+            for part in (slice(start, start + step) for start in range(0, len(lines), step)):
+                table = self._parse("\n".join([full_row, *lines[part]]), texts, numbers)
+                if table is None or len(table) != len(line_numbers[part]):
+                    line = next((n for n, line in zip(line_numbers, lines, strict=True) if line.count('"') % 2), None)
                     raise self.file.fault("a quotation mark is not closed on its line. Mend or remove it.", line)
-                yield table.set_axis(pd.Index(np.array(line_numbers)))
+                yield table.set_axis(pd.Index(line_numbers[part]))
 
     def _parse(self, text: str, texts: Sequence[int], numbers: Sequence[int]) -> pd.DataFrame | None:
         try:
@@ -85,28 +86,35 @@ class Sheet:
             )
         except pd.errors.ParserError:
             return None
-        return table.rename(columns=int).astype(dict.fromkeys(texts, "category"))
+        categories = {str(column): pd.Categorical.from_codes(*pd.factorize(table[str(column)])) for column in texts}
+        return table.assign(**categories).rename(columns=int)
 
-    def _blocks(self, skip: tuple[str, ...]) -> Iterator[list[tuple[int, str]]]:
-        """The numbered lines that are not empty and start with none of `skip`."""
-        number, gaps, any_rows = len(self.preamble) + 2, len(self.names) - 1, False
+    def _blocks(self, skip: tuple[str, ...]) -> Iterator[tuple[Ints, list[str]]]:
+        """The lines that are not empty and start with none of `skip`, after their numbers."""
+        number, any_rows = len(self.preamble) + 2, False
         while block := self.text.read(_BLOCK_CHARACTERS) + self.text.readline(MAX_LINE_CHARACTERS + 1):
             lines = block.split("\n")
             if "\0" in block or max(map(len, lines)) > MAX_LINE_CHARACTERS:
                 raise self.file.fault("it has zero bytes or an endless line, so it is damaged. Download it again.")
-            if self.marker in block.lower():
+            if self.marker.encode() in block.encode().lower():  # bytes, since that is several times faster
                 lines = ["" if self._repeats_header(line, n) else line for n, line in enumerate(lines, number)]
-            rows = [(n, line) for n, line in enumerate(lines, number) if line and not line.startswith(skip)]
-            for n, line in [row for row in rows if row[1].count(self.separator) > gaps]:
-                if any(_cells(line, self.separator)[gaps + 1 :]):
-                    raise self.file.fault("it has more cells than the header. Mend or remove the line.", n)
-            number += len(lines) - 1
-            if rows and rows[-1][0] == number and 0 < lines[-1].count(self.separator) < gaps:
-                raise self.file.fault("the file stops in the middle of this line. Download it again.", number)
             any_rows |= any(line.strip() and line[0] != "#" for line in lines)
-            yield rows
+            kept = np.array([line != "" and not line.startswith(skip) for line in lines])
+            line_numbers, rows = number + np.flatnonzero(kept), list(compress(lines, kept.tolist()))
+            self._check_widths(line_numbers, rows, last_is_unended=kept[-1])
+            number += len(lines) - 1
+            yield line_numbers, rows
         if not any_rows:
             raise self.file.fault("it has a header but no rows. Download it again, or remove it.")
+
+    def _check_widths(self, line_numbers: Ints, lines: list[str], last_is_unended: bool) -> None:
+        """Spreadsheets drop the empty cells that end a row, so only a short row without a line end was cut off."""
+        widths = 1 + np.fromiter(map(str.count, lines, repeat(self.separator)), np.int64)
+        for row in np.flatnonzero(widths > len(self.names)):
+            if any(_cells(lines[row], self.separator)[len(self.names) :]):
+                raise self.file.fault("it has more cells than the header. Mend or remove the line.", line_numbers[row])
+        if last_is_unended and 1 < widths[-1] < len(self.names):
+            raise self.file.fault("the file stops in the middle of this line. Download it again.", line_numbers[-1])
 
     def _repeats_header(self, line: str, number: int) -> bool:
         if self.marker not in line.lower() or self.marker not in (names := _names(line, self.separator)):
