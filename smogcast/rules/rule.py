@@ -12,7 +12,7 @@ DEFAULT_PROBABILITY = 0.4
 
 Severity: TypeAlias = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-Name: TypeAlias = Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=60)]
+Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=60, pattern=r"^[^\x00-\x1f]*$")]
 FiringProbability: TypeAlias = Annotated[float, Field(ge=0.01, le=1)]
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from smogcast.hours import Hour, local_end_of
+from smogcast.hours import HORIZON, Hour, local_end_of
 from smogcast.rules.rule import INDEX, SEVERITIES, Rule
 from smogcast_daemon.alerts.settings import Language
 from smogcast_daemon.alerts.status import Alert, Event, EventKind, Message
@@ -126,7 +126,8 @@ def _detail(alert: Alert, kind: EventKind, language: Language) -> str:
         wording = words["expected" if alert.probability >= min(rule.probability, 0.1) else "unlikely"]
         sentence = wording.format(
             chance=_chance(alert.probability, language),
-            span=_span(prospect.first_hour - 1, prospect.last_hour, language),
+            again=words["again"] if alert.measured else "",
+            span=_span(prospect.first_hour - 1, prospect.last_hour, alert.issued, language),
             peak=_amount(rule, round(prospect.peak), language),
             high=_amount(rule, round(prospect.peak_high), language),
         )
@@ -140,9 +141,11 @@ def _detail(alert: Alert, kind: EventKind, language: Language) -> str:
     return " ".join(sentences)
 
 
-def _span(start: Hour, end: Hour, language: Language) -> str:
+def _span(start: Hour, end: Hour, issued: Hour, language: Language) -> str:
     same_day = local_end_of(start).date() == local_end_of(end).date()
     until = f"{local_end_of(end):%H:%M}" if same_day else local_time(end, language)
+    if end == issued + HORIZON:
+        until = _WORDS[language]["open_end"].format(end=until)
     return str(_WORDS[language]["span"].format(start=local_time(start, language), end=until))
 
 
