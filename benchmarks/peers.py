@@ -1,0 +1,80 @@
+"""Reruns a peer on the Dutch 24-hour benchmark, and writes its forecasts as Smogcast's CSV. Needs the `peers` extra.
+
+    python benchmarks/peers.py lightgbm --weather perfect --out lightgbm.csv
+    python benchmarks/peers.py chronos --weather none --out chronos.csv
+
+Scores are printed beside those of --model on the same hours. `--every 470` makes a short trial of it.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from smogcast.archives import load_archive
+from smogcast.backtest import Backtest
+from smogcast.backtest.case import Case
+from smogcast.backtest.hourly_scores import HourlyScores
+from smogcast.backtest.summary import WEATHER_NOTES
+from smogcast.files import replacing
+from smogcast.forecast import Forecast
+from smogcast.forecast_csv import forecast_csv
+from smogcast.hours import HORIZON, parse_hour, parse_period
+from smogcast.model import Model
+from smogcast.progress import progress
+
+STATIONS = ("NL10641", "NL10636", "NL10404", "NL10418", "NL49014", "NL10131", "NL10138", "NL10934")
+FIRST, LAST = parse_period("2023-01-02T00:00Z", "2023-12-30T00:00Z")
+FITTED_FROM, FITTED_TO = parse_hour("2016-01-01T00:00Z"), parse_hour("2022-12-31T23:00Z")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("peer", choices=["lightgbm", "chronos"])
+    parser.add_argument("--weather", choices=["none", "perfect"], required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--model", type=Path, default=Path(__file__).parent / "models/to-2022.onnx")
+    parser.add_argument("--every", type=int, default=47, help="hours between forecasts")
+    parser.add_argument("--rows", type=int, default=500_000, help="LightGBM's training rows for each pollutant")
+    args = parser.parse_args()
+
+    history = load_archive([args.archive], FITTED_FROM, LAST + HORIZON)
+    ours = Backtest(Model(args.model), history, FIRST, LAST, STATIONS, args.weather)
+    if args.peer == "lightgbm":
+        from peer_lightgbm import LightGbm
+
+        peer = LightGbm(history, args.weather == "perfect", FITTED_TO, args.rows)
+    else:
+        from peer_chronos import Chronos
+
+        peer = Chronos(history, args.weather == "perfect")
+
+    scores, seconds = HourlyScores(ours.measured), []
+    with replacing(args.out) as draft, draft.open("w") as table, progress(peer.name, LAST - FIRST) as done:
+
+        def run_peer(own: Forecast) -> None:
+            started = time.process_time()
+            mean, quantiles = peer.predict(own.issued, history.positions(STATIONS))
+            seconds.append(time.process_time() - started)
+            tier = np.where(own.published, "model", "")
+            forecast = replace(own, mean=mean, quantiles=quantiles, tier=tier, weather=args.weather, model=peer.name)
+            table.write(forecast_csv(forecast, header=len(seconds) == 1))
+            scores.add(Case.of(forecast, ours.measured))
+            done(own.issued - FIRST)
+
+        own_scores = ours.score(args.every, on_forecast=run_peer).hourly.table()
+
+    columns = ["rmse", "crps", "coverage"] if peer.gives_quantiles else ["rmse"]
+    print(pd.concat({peer.name: scores.table()[columns], "Smogcast": own_scores[columns]}, axis=1).round(3))
+    print(f"{len(seconds)} forecasts; {np.mean(seconds) / len(STATIONS):.3f} s of CPU a station for {peer.name}.")
+    print(WEATHER_NOTES[args.weather])
+    if ours.overlaps_training:
+        print("The Smogcast model was fitted on this period, so its scores flatter it.")
+
+
+if __name__ == "__main__":
+    main()
