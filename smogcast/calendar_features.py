@@ -40,11 +40,11 @@ def calendar_features(first: Hour, last: Hour) -> Floats:
     """(hour, CALENDAR), taken at the middle of each hour."""
     middle = np.arange(first, last + 1) - 0.5
     local = pd.to_datetime(middle * SECONDS_PER_HOUR, unit="s", utc=True).tz_convert(LOCAL_ZONE).tz_localize(None)
-    clock, weekday = local.hour.to_numpy() + 0.5, local.dayofweek.to_numpy()
+    clock, weekday = local.hour.to_numpy() + 0.5, local.day_of_week.to_numpy()
     years = range(local[0].year, local[-1].year + 1)
     rest_day = (weekday == 6) | np.isin(local.to_numpy("datetime64[D]"), [day for y in years for day in _holidays(y)])
 
-    season = 2 * np.pi * local.dayofyear.to_numpy() / 365.25
+    season = 2 * np.pi * local.day_of_year.to_numpy() / 365.25
     declination = np.radians(-23.44) * np.cos(season + 2 * np.pi * 10 / 365.25)
     hour_angle = np.radians(15 * (middle % 24 - 12) + _LONGITUDE)
     sun = np.sin(_LATITUDE) * np.sin(declination) + np.cos(_LATITUDE) * np.cos(declination) * np.cos(hour_angle)

@@ -18,7 +18,7 @@ from smogcast.windows import PAST_HOURS, Window, WindowBuilder
 
 SHIPPED_MODEL = Path(__file__).with_name("shipped.onnx")
 MAX_MODEL_BYTES = 200 * 2**20
-OUTPUTS = ("mean", "quantiles")
+OUTPUTS = ("forecast_mean", "forecast_quantiles")
 
 
 class Graph:

@@ -8,11 +8,11 @@ from smogcast.stations import WEATHER_SITES, position_km
 
 # Standard deviation at leads 1 and 24, in the variable's unit; relative for radiation and rain.
 ERROR_SIZES = {
-    "temperature": (1.0, 1.5),
+    "temperature": (1.2, 1.6),
     "humidity": (6.5, 9.0),
     "pressure": (0.4, 0.9),
-    "wind_speed": (1.0, 1.4),
-    "wind_direction": (15.0, 24.0),
+    "wind_speed": (1.3, 1.7),
+    "wind_direction": (19.0, 27.0),
     "gust": (1.0, 1.3),  # on top of the error that follows from the wind speed's
     "radiation": (0.25, 0.35),
     "rain": (0.8, 1.1),
@@ -58,6 +58,8 @@ def with_forecast_errors(weather: Floats, size: Floats, random: np.random.Genera
     wrong["radiation"] = true["radiation"] * (1 + error["radiation"] * (1 - true["radiation"] / 1200))
     delay = np.rint(random.normal(0, _RAIN_TIMING_HOURS, len(weather)) * size).astype(np.int64)
     mistimed = true["rain"][np.arange(len(weather))[:, None], np.clip(_LEADS - delay[:, None], 0, HORIZON - 1)]
-    wrong["rain"] = mistimed * np.exp(error["rain"] - 0.5 * (_SIZES[WEATHER.index("rain")] * size[:, None])[..., None] ** 2)
+    wrong["rain"] = mistimed * np.exp(
+        error["rain"] - 0.5 * (_SIZES[WEATHER.index("rain")] * size[:, None])[..., None] ** 2
+    )
     noisy: Floats = np.clip(np.stack([wrong[name] for name in WEATHER], axis=-1), _LOW, _HIGH).astype(np.float32)
     return noisy

@@ -59,10 +59,14 @@ def without_stuck(air: Floats) -> Floats:
 
 
 class WindowBuilder:
-    """Builds windows for any issue hour from `first` to `last`, in time that does not depend on the look-back."""
+    """Builds windows for any issue hour from `first` to `last`, in time that does not depend on the look-back.
 
-    def __init__(self, history: History, first: Hour, last: Hour) -> None:
-        self.history = history
+    `arrivals`, shaped like `history.air`, is the first issue hour at which each value had come in. A series then
+    ends, for each issue, before its oldest value in the window that was still to come.
+    """
+
+    def __init__(self, history: History, first: Hour, last: Hour, arrivals: Ints | None = None) -> None:
+        self.history, self._arrivals = history, arrivals
         # Whole days, with a spare one so that every running sum has a row before its span.
         days = -(-(last - first + 1 + LOOKBACK_HOURS) // DAY) + 1
         self._origin = last + 1 - days * DAY
@@ -87,6 +91,12 @@ class WindowBuilder:
         rows = issues - self._origin
         past = rows[:, None] + np.arange(1 - PAST_HOURS, 1)
         air = self._air[past]
+        if self._arrivals is not None:
+            withheld = withheld or Withheld.nothing(len(issues), len(self._sites))
+            arrived = self._arrivals[np.maximum(past + self._origin - self.history.first, 0)]
+            pending = (arrived > issues[:, None, None, None]) & ~np.isnan(air)
+            delay = np.where(pending.any(axis=1), PAST_HOURS - pending.argmax(axis=1), 0)
+            withheld = Withheld(np.maximum(withheld.newest, delay), withheld.reach)
         if withheld is None:
             withheld = Withheld.nothing(len(issues), len(self._sites))
         else:

@@ -1,0 +1,90 @@
+"""`smogcast train` and `smogcast export`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from smogcast.errors import InputError
+from smogcast.hours import iso, parse_period
+from smogcast_cli.options import Archives, End, Start, Stations, station_codes
+
+if TYPE_CHECKING:
+    from smogcast.contract import Contract
+
+Out = Annotated[Path, typer.Option("--out", dir_okay=False, help="The ONNX file to write.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Train")(train)
+    app.command(rich_help_panel="Train")(export)
+
+
+def train(
+    archives: Archives,
+    start: Start,
+    end: End,
+    out: Out,
+    model: Annotated[str, typer.Option(metavar="NAME", help="The architecture, such as network or hgru.")] = "network",
+    stations: Stations = None,
+    minutes: Annotated[float | None, typer.Option(min=0.01, help="A time budget. Default: the whole recipe.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of the architecture.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    checkpoint: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Keep the checkpoint here. Default: beside --out, until done.")
+    ] = None,
+) -> None:
+    """Fit a model and export it. After an interruption, the same command resumes.
+
+    Example: smogcast train --archive data --from 2016-01-01 --to 2023-12-31 --minutes 30 --out my.onnx
+    """
+    from smogcast_trainer import training
+
+    folders = [str(folder.resolve()) for folder in archives]
+    job = training.Job(
+        model.lower(), folders, *parse_period(start, end), station_codes(stations), _pairs(settings), seed
+    )
+    path = checkpoint or out.with_name(f"{out.name}.checkpoint")
+    contract = training.train(job, out, path, minutes or math.inf)
+    if not checkpoint:
+        path.unlink()
+    _summarise(contract, out)
+
+
+def export(
+    checkpoint: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A checkpoint of `smogcast train`.")],
+    out: Out,
+    archives: Annotated[
+        list[Path] | None, typer.Option("--archive", help="Where the training data are now, if they have moved.")
+    ] = None,
+) -> None:
+    """Write a model file from the best weights in a checkpoint, finished or not.
+
+    Example: smogcast export my.onnx.checkpoint --out my.onnx
+    """
+    from smogcast_trainer.training import export_checkpoint
+
+    _summarise(export_checkpoint(checkpoint, out, [str(folder) for folder in archives or []]), out)
+
+
+def _pairs(settings: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for setting in settings or []:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set {setting} has no value. Write it as NAME=VALUE, such as epochs=10.")
+        pairs[name.strip().lower().replace("-", "_")] = value.strip()
+    return pairs
+
+
+def _summarise(contract: "Contract", out: Path) -> None:
+    typer.echo(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB), with data up to {iso(contract.trained_to)}.")
+    typer.echo("RMSE in µg/m³ on the held-out weeks, by the weather of the next 24 hours:")
+    labels = {"none": "none", "noisy": "with simulated forecast errors", "perfect": "as measured (an upper bound)"}
+    for regime, label in labels.items():
+        prefix = f"{regime}/rmse/"
+        figures = [f"{key.removeprefix(prefix)} {value:.2f}" for key, value in contract.scores.items() if prefix in key]
+        typer.echo(f"  {label}: {', '.join(figures)}")
