@@ -1,22 +1,18 @@
 """The read-only HTTP server: the page, the API, /metrics and /healthz."""
 
-import logging
 import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import waitress
 from flask import Flask, Response, jsonify
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from waitress.server import create_server
 
 from smogcast.errors import InputError
 from smogcast.hours import iso
 from smogcast_daemon.metrics import Metrics
 from smogcast_daemon.snapshot import Snapshot
 from smogcast_daemon.web import blueprint
-
-log = logging.getLogger(__name__)
 
 
 def create_app(get_snapshot: Callable[[], Snapshot], metrics: Metrics) -> Flask:
@@ -25,7 +21,7 @@ def create_app(get_snapshot: Callable[[], Snapshot], metrics: Metrics) -> Flask:
 
     @app.get("/metrics")
     def exposition() -> Response:
-        return Response(metrics.text(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(metrics.text(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
     @app.get("/healthz")
     def health() -> tuple[Response, int]:
@@ -57,7 +53,7 @@ def listen_on(host: str, port: int) -> socket.socket:
 @contextmanager
 def serving(app: Flask, listener: socket.socket) -> Iterator[str]:
     """Serves until the block ends, and yields the address. A slow client occupies no thread."""
-    server = waitress.create_server(
+    server = create_server(
         app,
         sockets=[listener],
         ident="smogcast",

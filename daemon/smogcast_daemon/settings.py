@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsError
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from smogcast.errors import InputError
 from smogcast.feeds.settings import FeedSettings
@@ -61,26 +61,26 @@ class Retention(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # Two of each season, for retraining.
-    history_days: int = Field(730, gt=RETIRED_AFTER_HOURS // DAY, le=LONGEST_RETENTION_DAYS)
-    forecast_days: int = Field(30, ge=0, le=LONGEST_RETENTION_DAYS)
+    history_days: int = Field(default=730, gt=RETIRED_AFTER_HOURS // DAY, le=LONGEST_RETENTION_DAYS)
+    forecast_days: int = Field(default=30, ge=0, le=LONGEST_RETENTION_DAYS)
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     stations: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed), AfterValidator(_station_codes)] = Field(
-        DEFAULT_STATIONS, min_length=1, max_length=MAX_STATIONS
+        default=DEFAULT_STATIONS, min_length=1, max_length=MAX_STATIONS
     )
     state_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(default_factory=user_state)
     listen: Annotated[str, BeforeValidator(_address)] = "127.0.0.1:8724"
     model: Annotated[Path, AfterValidator(Path.expanduser)] | None = None  # serves instead of the shelf's
     # Luchtmeetnet publishes an hour 20 to 35 minutes after its end.
-    cycle_minute: int = Field(40, ge=0, le=59)
-    poll_deadline_seconds: float = Field(45, gt=0, le=300)
+    cycle_minute: int = Field(default=40, ge=0, le=59)
+    poll_deadline_seconds: float = Field(default=45, gt=0, le=300)
     retention: Retention = Retention()
-    feeds: FeedSettings = FeedSettings()
+    feeds: FeedSettings = FeedSettings.model_validate({})
     alerts: AlertSettings = AlertSettings()
-    scorecard: ScorecardSettings = ScorecardSettings()
+    scorecard: ScorecardSettings = ScorecardSettings.model_validate({})
 
     @property
     def host_and_port(self) -> tuple[str, int]:
@@ -89,6 +89,8 @@ class Settings(BaseModel):
 
 class _Variables(Settings, BaseSettings):
     """Tells pydantic-settings which variables there are."""
+
+    model_config = SettingsConfigDict()
 
 
 def find_config(config: Path | None = None) -> Path | None:

@@ -120,7 +120,7 @@ class Store(Database):
             stations = self.stations()
             air = self._air(first, last, len(stations))
             observed, modelled = self._weather("observed", first, last), self.modelled_weather(first, last)
-        active, wanted = ~np.isnan(air).all(axis=0).all(axis=-1), set(including)
+        active, wanted = np.asarray(~np.isnan(air).all(axis=0).all(axis=-1)), set(including)
         slots = [slot for slot, station in enumerate(stations) if active[slot] or station.code in wanted]
         slots.sort(key=lambda slot: stations[slot].code)
         weather = np.where(np.isnan(observed), modelled, observed)

@@ -1,0 +1,181 @@
+"""A year of hourly cycles on the real air of 2023, through the live feed clients, with seeded faults.
+
+python -m benchmarks.year [--hours 8760] [--seed 0]
+"""
+
+import argparse
+import json
+import logging
+import random
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from smogcast.archives import load_archive
+from smogcast.feeds.live import LiveSource
+from smogcast.hours import DAY, parse_hour
+from smogcast.quantities import POLLUTANTS
+from smogcast.stations import DEFAULT_STATIONS
+from smogcast_daemon.alerts.delivery import Delivery
+from smogcast_daemon.metrics import Metrics
+from tests.support.alerting import Hook
+from tests.support.cycling import cycling, moment
+from tests.support.daemon_process import events_received, events_written, resident_mib
+from tests.support.feeding import Clock
+from tests.support.stand_in import StandIn
+
+NEIGHBOURS = ("NL10644", "NL10738", "NL10418")
+FEED_FAULTS = (429, 502, 503, "html", "empty", "garbage", "wrong_shape", "reset", "headers_only")
+FEEDS = ("luchtmeetnet", "luchtmeetnet", "knmi", "open_meteo", "all")
+# How often each begins, in times a month.
+MISHAPS = {"outage": 10, "late": 5, "revised": 8, "receiver": 3, "restart": 4, "clock_ahead": 1, "clock_back": 1}
+RETENTION = {"history_days": 61, "forecast_days": 3}
+OZONE_RULE = {"name": "ozone-100", "pollutant": "O3", "level": 100}
+
+
+class Year:
+    """`run` returns figures, and `broken` then lists every promise that did not hold."""
+
+    def __init__(self, truth, codes, folder, seed=0, bad_luck=1):
+        self.truth, self.codes, self.folder = truth, codes, folder
+        self.random, self.bad_luck = random.Random(seed), bad_luck
+        self.broken, self.counts, self.footprint = [], Counter(), {}
+        self._until = Counter()  # the hour at which each mishap ends
+        self._served = replace(truth, air=truth.air.copy())
+        self._last_clean = 0
+
+    def run(self, first, hours):
+        self._clock = Clock(first)
+        with (
+            StandIn(self._served, self._clock) as self._stand_in,
+            Hook() as self._sink,
+            ExitStack() as self._daemon,
+        ):
+            self._restart()
+            hour, last = first, first + hours - 1
+            while hour <= last:
+                # The last day is calm, so that everything can settle.
+                hour += self._mishaps(hour, calm=not first < hour < last - DAY)
+                self._cycle(hour)
+                if (hour - first) // (30 * DAY) not in self.footprint:
+                    self.footprint[(hour - first) // (30 * DAY)] = self._footprint()
+                hour += 1
+            self._check_alerts()
+            self._check_store(first, last)
+            self.footprint["end"] = self._footprint()
+        return {"counts": self.counts, "MiB resident and on disk, by month": self.footprint, "broken": self.broken}
+
+    @contextmanager
+    def _started(self):
+        receivers = {"hook": {"type": "webhook", "url": self._sink.url}}
+        alerts = {"presets": ["dutch", "sensitive"], "rules": [OZONE_RULE], "receivers": receivers}
+        source = LiveSource(self._stand_in.feed_settings(retries=1), self.folder)
+        with cycling(self.folder, source, "live", stations=self.codes, retention=RETENTION, alerts=alerts) as cycle:
+            delivery = Delivery(cycle.settings.alerts, cycle.store, lambda: cycle.snapshot)
+            delivery.start()
+            yield cycle, delivery, Metrics(lambda: cycle.snapshot)
+            delivery.stop()
+
+    def _restart(self):
+        self._daemon.close()
+        self._running, self._delivery, self._metrics = self._daemon.enter_context(self._started())
+
+    def _mishaps(self, hour, calm):
+        """Returns how many hours the clock jumps."""
+        begun = [name for name, rate in MISHAPS.items() if self.random.random() < rate * self.bad_luck / (30 * DAY)]
+        begun = [] if calm else begun
+        self.counts.update(begun)
+        for name in begun:
+            self._until[name] = hour + (2 if name == "revised" else self.random.choice([1, 1, 2, 3, 6, 12, 30]))
+        if calm or hour >= self._until["outage"] or "outage" in begun:
+            self._stand_in.heal()
+        if "outage" in begun:
+            self._stand_in.fail(self.random.choice(FEEDS), self.random.choice(FEED_FAULTS))
+        self._stand_in.air_delay_minutes = 200 if hour < self._until["late"] and not calm else 20
+        self._sink.status = 200 if calm or hour >= self._until["receiver"] else 503
+        if "revised" in begun:
+            self._served.air[hour - self.truth.first] *= 0.5
+        elif calm or hour >= self._until["revised"]:
+            rows = slice(max(hour - self.truth.first - DAY, 0), hour - self.truth.first + 1)
+            self._served.air[rows] = self.truth.air[rows]
+        if "restart" in begun:
+            self._restart()
+        return 5 if "clock_ahead" in begun else -2 if "clock_back" in begun else 0
+
+    def _cycle(self, hour):
+        self._clock.now, cycle = moment(hour), self._running
+        snapshot = cycle.run(self._clock.now)
+        cycle.follow_up(self._clock.now)
+        self._delivery.flush(10)
+        self._metrics.of_snapshot()
+        self._stand_in.requests.clear()
+        self._sink.attempts.clear()
+        self.counts["cycles"] += 1
+        self.counts["cycles with a failing feed"] += not all(feed.ok for feed in snapshot.feeds)
+        self.counts["cycles without a forecast"] += snapshot.forecast is None
+        self.broken += [f"{moment(hour)}: {failure}" for failure in cycle.failures]
+
+        measured = self._served.between(hour, hour).select(self.codes).air[0]
+        clean = hour >= max(self._until["outage"], self._until["late"]) and np.isfinite(measured).any()
+        self._last_clean = hour if clean else self._last_clean
+        if 0 <= hour - self._last_clean < DAY and not (snapshot.forecast and cycle.files.dated(hour).exists()):
+            self.broken.append(f"{moment(hour)}: there are data, but no forecast. {snapshot.reason}")
+        exceeded = np.array(self.codes)[measured[:, POLLUTANTS.index("O3")] >= OZONE_RULE["level"]] if clean else []
+        alerted = {alert.station for alert in snapshot.alerts.active if alert.rule.name == OZONE_RULE["name"]}
+        self.counts["measured exceedances"] += len(exceeded)
+        self.broken += [f"{moment(hour)}: no alert for the ozone at {code}" for code in exceeded if code not in alerted]
+
+    def _check_alerts(self):
+        rows = pd.read_csv(self.folder / "alerts.csv")
+        self.counts["alert events"] = len(rows)
+        if events_written(self.folder) != events_received(self._sink):
+            self.broken.append("the receiver did not get exactly the events of alerts.csv")
+        if len({message["id"] for message in self._sink.received}) != len(self._sink.received):
+            self.broken.append("the receiver got a message twice")
+        standing = {alert.episode for alert in self._running.snapshot.alerts.active}
+        for episode, events in rows.groupby("episode")["event"]:
+            course = [event for event in events if event != "withdrawn"] + ["resolved"] * ("withdrawn" in set(events))
+            opening = course if episode in standing else course[:-1] if course[-1] == "resolved" else None
+            if opening not in (["firing"], ["firing", "escalated"]):
+                self.broken.append(f"the episode {episode} went {course}")
+
+    def _check_store(self, first, last):
+        first = max(first, last - 60 * DAY)
+        held = self._running.store.history(first, last, self.codes).select(self.codes).air
+        true = self.truth.between(first, last).select(self.codes).air
+        known = np.isfinite(true)
+        self.counts["values of the last 60 days"] = int(known.sum())
+        self.counts["of which lacking"] = lacking = int((known & np.isnan(held)).sum())
+        self.counts["of which not yet revised"] = int((np.abs(held - true) > 0.01).sum())
+        if lacking:
+            self.broken.append(f"the store lacks {lacking} values")
+
+    def _footprint(self):
+        on_disk = sum(file.stat().st_size for file in self.folder.rglob("*") if file.is_file())
+        return round(resident_mib()), round(on_disk / 2**20, 1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--hours", type=int, default=365 * DAY)
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    logging.disable(logging.ERROR)
+    first = parse_hour("2023-01-01T00:00Z")
+    truth = load_archive([given.archive], first - 30 * DAY, first + given.hours + 3 * DAY)
+    truth = truth.select(sorted([*DEFAULT_STATIONS, *NEIGHBOURS]))
+    with tempfile.TemporaryDirectory() as folder:
+        year = Year(truth, DEFAULT_STATIONS, Path(folder), given.seed)
+        print(json.dumps(year.run(first, given.hours) | {"CPU seconds": round(time.process_time())}, indent=1))
+    raise SystemExit(bool(year.broken))
+
+
+if __name__ == "__main__":
+    main()
