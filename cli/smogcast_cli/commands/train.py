@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from smogcast.errors import InputError
 from smogcast.hours import iso, parse_period
 from smogcast_cli.options import Archives, End, Start, Stations, station_codes
+from smogcast_cli.training_options import Architecture, Seed, Settings, pairs
 
 if TYPE_CHECKING:
     from smogcast.contract import Contract
@@ -26,13 +26,15 @@ def train(
     start: Start,
     end: End,
     out: Out,
-    model: Annotated[str, typer.Option(metavar="NAME", help="The architecture, such as network or hgru.")] = "network",
+    model: Architecture = "network",
     stations: Stations = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="A time budget. Default: the whole recipe.")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of the architecture.")
+    loss: Annotated[str | None, typer.Option(metavar="NAME", help="For a paper's model: mse, mae or dilate.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="CODE", help="For a paper's model: read this station to forecast --stations.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    settings: Settings = None,
+    seed: Seed = 0,
     checkpoint: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Keep the checkpoint here. Default: beside --out, until done.")
     ] = None,
@@ -43,10 +45,10 @@ def train(
     """
     from smogcast_trainer import training
 
+    named = {"loss": loss and loss.lower(), "source": source}
+    options = pairs(settings) | {name: value for name, value in named.items() if value}
     folders = [str(folder.resolve()) for folder in archives]
-    job = training.Job(
-        model.lower(), folders, *parse_period(start, end), station_codes(stations), _pairs(settings), seed
-    )
+    job = training.Job(model.lower(), folders, *parse_period(start, end), station_codes(stations), options, seed)
     path = checkpoint or out.with_name(f"{out.name}.checkpoint")
     contract = training.train(job, out, path, minutes or math.inf)
     if not checkpoint:
@@ -68,16 +70,6 @@ def export(
     from smogcast_trainer.training import export_checkpoint
 
     _summarise(export_checkpoint(checkpoint, out, [str(folder) for folder in archives or []]), out)
-
-
-def _pairs(settings: list[str] | None) -> dict[str, str]:
-    pairs = {}
-    for setting in settings or []:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"--set {setting} has no value. Write it as NAME=VALUE, such as epochs=10.")
-        pairs[name.strip().lower().replace("-", "_")] = value.strip()
-    return pairs
 
 
 def _summarise(contract: "Contract", out: Path) -> None:

@@ -2,10 +2,27 @@
 
 from smogcast.errors import InputError
 from smogcast_trainer.models.base import Architecture
+from smogcast_trainer.models.cnn_lstm import CnnLstm
+from smogcast_trainer.models.da_rnn import DaRnn
+from smogcast_trainer.models.dstp_fc import DstpFc
+from smogcast_trainer.models.flat import Gru, Lstm, Mlp
+from smogcast_trainer.models.hierarchical import Hgru, Hlstm, Hmlp
+from smogcast_trainer.models.lstm_fc import LstmFc
 from smogcast_trainer.models.network import Network
+from smogcast_trainer.models.served import served
 
 ARCHITECTURES: dict[str, type[Architecture]] = {
     "network": Network,
+    "mlp": served(Mlp),
+    "hmlp": served(Hmlp),
+    "lstm": served(Lstm),
+    "hlstm": served(Hlstm),
+    "gru": served(Gru),
+    "hgru": served(Hgru),
+    "cnn-lstm": served(CnnLstm, gaps="idw", feature_threshold=0),
+    "lstm-fc": served(LstmFc, gaps="idw", feature_threshold=0),
+    "da-rnn": served(DaRnn, gaps="idw", feature_threshold=0),
+    "dstp-fc": served(DstpFc, gaps="idw", feature_threshold=0),
 }
 
 

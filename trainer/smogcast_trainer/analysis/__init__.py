@@ -1,0 +1,1 @@
+"""Correlations, autocorrelation and Granger tests of a panel of stations."""

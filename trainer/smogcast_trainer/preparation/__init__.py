@@ -1,0 +1,1 @@
+"""How the papers prepare their data: filling gaps, scaling, and choosing features and sites."""

@@ -1,0 +1,1 @@
+"""Searching for a model's options, with validation that respects time."""
