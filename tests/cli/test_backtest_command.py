@@ -1,4 +1,4 @@
-import sys
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -6,7 +6,6 @@ import pytest
 from smogcast.forecast_csv import COLUMNS
 from smogcast.hours import parse_period
 from smogcast.simulation import simulated_history
-from smogcast_cli.main import main
 from tests.support.archive_files import write_archive
 
 
@@ -17,25 +16,16 @@ def archive(tmp_path_factory):
 
 
 @pytest.fixture
-def backtest(archive, monkeypatch, capsys):
-    def run(*flags):
-        period = ["--from", "2040-06-01", "--to", "2040-06-03T00:00Z"]
-        monkeypatch.setattr(sys, "argv", ["smogcast", "backtest", "--archive", str(archive), *period, *map(str, flags)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
+def backtest(archive, smogcast):
+    return partial(smogcast, "backtest", "--archive", archive, "--from", "2040-06-01", "--to", "2040-06-03T00:00Z")
 
 
 def test_it_writes_the_forecasts_and_the_report_and_prints_scores(backtest, tmp_path):
     files = ["--out", tmp_path / "f.csv", "--report", tmp_path / "r.html"]
-    code, out, _ = backtest(
-        "--every", "1d", "--stations", "nl90002", "--weather", "perfect", "--rules", "dutch", *files
-    )
-    assert code == 0
+    outcome = backtest("--every", "1d", "--stations", "nl90002", "--weather", "perfect", "--rules", "dutch", *files)
+    assert outcome.code == 0
     for expected in ("3 forecasts for 1 station", "upper bound", "Persistence", "PM2.5", "nl-o3-warning"):
-        assert expected in out
+        assert expected in outcome.out
     table = pd.read_csv(tmp_path / "f.csv")
     assert tuple(table.columns) == COLUMNS
     assert len(table) == 3 * 4 * 24
@@ -57,7 +47,7 @@ def test_it_writes_the_forecasts_and_the_report_and_prints_scores(backtest, tmp_
 )
 def test_a_failure_names_its_cure_and_leaves_the_old_file(backtest, tmp_path, flags, message):
     (tmp_path / "f.csv").write_text("old")
-    code, _, error = backtest("--out", tmp_path / "f.csv", *flags)
-    assert code != 0
-    assert message in error
+    outcome = backtest("--out", tmp_path / "f.csv", *flags)
+    assert outcome.code != 0
+    assert message in outcome.err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -157,6 +157,18 @@ def test_intervals_come_to_cover_80_percent_and_the_store_stays_small(keeper, st
     assert 0.77 <= week(keeper, last).skill(over=(0, 1, 2)).coverage <= 0.83
 
 
+def test_a_stuck_instrument_and_readings_below_zero_do_not_widen_the_intervals(keeper):
+    history = noise(2)
+    history.air[..., 0] = 300
+    history.air[..., 1] -= 80
+    for hour in range(START, START + DAY):
+        keeper.score(hour, history)
+        keeper.record(forecast_at(hour, middle=1).widened(np.float32(1)), history)  # p10 is 0
+    card = keeper.summary(START + DAY)
+    assert card.periods[7].skill().pairs[:, 0].sum() == 0
+    assert card.widening[:2].max() <= 1 < card.widening[2:].min()
+
+
 def test_recalibration_can_be_off_and_keeps_kinds_of_weather_apart(keeper, store):
     history = noise(2)
     for hour in range(START, START + 2 * DAY):

@@ -21,7 +21,7 @@ def console() -> Console:
 
 def table(*columns: str, text_columns: int = 1) -> Table:
     """The columns after the first `text_columns` hold numbers."""
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=False)
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, title in enumerate(columns):
         made.add_column(title, justify="left" if position < text_columns else "right")
     return made

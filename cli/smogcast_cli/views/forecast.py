@@ -103,10 +103,9 @@ def _overview(stations: Sequence[Json]) -> Table:
 
 
 def _caveats(station: Json) -> list[str]:
-    caveats = []
+    rough = [POLLUTANT_LABELS[name] for name, values in station["series"].items() if values["tier"] == "baseline"]
+    caveats = [f"A rough estimate, made without the model: {', '.join(rough)}."] if rough else []
     for name, values in station["series"].items():
-        if values["tier"] == "baseline":
-            caveats.append(f"{POLLUTANT_LABELS[name]} is a rough estimate, made without the model.")
         if values["tier"] and values["input_age_hours"] >= 3:
             source = ", so it is estimated from neighbours" if values["tier"] == "neighbours" else ""
             caveats.append(f"{POLLUTANT_LABELS[name]} had been silent for {values['input_age_hours']} hours{source}.")

@@ -37,6 +37,8 @@ def show_scorecard(snapshot: Snapshot, cards: Sequence[Json]) -> None:
 
 
 def _show_card(out: Console, periods: Sequence[Json]) -> None:
+    # In the first week both periods hold the same days.
+    periods = periods[:1] if periods[0]["days_scored"] == periods[-1]["days_scored"] else periods
     out.print(_errors(periods))
     for period in periods:
         start = f"{period['days']} days:"
@@ -53,7 +55,6 @@ def _show_card(out: Console, periods: Sequence[Json]) -> None:
 
 def _errors(periods: Sequence[Json]) -> Table:
     rows = table("", "Days", "Error", "Persist.", "Yesterday", "Gain", *(f"{n} h" for n in _LEADS), "Bias", "In 80%")
-    rows.collapse_padding = True
     for name, label in POLLUTANT_LABELS.items():
         for period in periods:
             if skill := period["pollutants"].get(name):

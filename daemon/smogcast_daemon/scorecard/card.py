@@ -77,7 +77,9 @@ def own_terms(issued: Floats, measured: Floats) -> Floats:
     """What pairs add to `Period.sums`. The last axis of `issued` is mean, p10, p90, persistence, yesterday."""
     mean, low, high, held, yesterday = np.moveaxis(issued, -1, 0)
     squares = [(forecast - measured) ** 2 for forecast in (mean, held, yesterday)]
-    return _counted(*squares, mean - measured, coverage_each(low, high, measured))
+    # No interval reaches below zero, so a noisy instrument in clean air would have them widened without end.
+    inside = coverage_each(low, high, np.maximum(measured, 0))
+    return _counted(*squares, mean - measured, inside)
 
 
 def peer_terms(theirs: Floats, issued: Floats, measured: Floats) -> Floats:

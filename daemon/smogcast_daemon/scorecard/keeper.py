@@ -13,6 +13,7 @@ from smogcast.history import WEATHER_COLUMNS, History
 from smogcast.hours import DAY, HORIZON, Hour
 from smogcast.quantities import POLLUTANTS, Floats, missing
 from smogcast.store import Store
+from smogcast.windows import STUCK_REPEATS, without_stuck
 from smogcast_daemon.alerts import AlertStatus
 from smogcast_daemon.scorecard import alert_record, recalibration
 from smogcast_daemon.scorecard.card import PERIODS, Period, Scorecard, day_of, own_terms, peer_terms
@@ -46,8 +47,10 @@ class Scorekeeper:
             if not hours:
                 return
             scored = {entry.time: entry.sheet for entry in ledger.entries(_MEASURED, hours[0], hours[-1])}
+            first = hours[0] - STUCK_REPEATS
+            air = without_stuck(history.between(first, hours[-1]).air)
             for valid in hours:
-                measured = Sheet(codes, history.air[valid - history.first])
+                measured = Sheet(codes, air[valid - first])
                 before = scored.get(valid)
                 if before is None or not np.array_equal(before.values, measured.on(before.codes), equal_nan=True):
                     self._score_hour(ledger, valid, measured, before)

@@ -29,7 +29,7 @@ function pollutant(name, skill) {
   const fact = (label, value) => [html("dt", null, label), html("dd", null, value)];
   return html("article", { class: "tile", "data-pollutant": name },
     html("h3", null, `${t.pollutants[name]} · ${FORMULAS[name]}`),
-    gain != null && html("p", { class: "gain" }, html("strong", null, percent(Math.abs(gain))), " ", gain >= 0 ? t.lessError : t.moreError),
+    gain != null && html("p", { class: gain < 0 ? "gain worse" : "gain" }, html("strong", null, percent(Math.abs(gain))), " ", gain >= 0 ? t.lessError : t.moreError),
     byLead(skill.by_lead),
     html("dl", null,
       fact(t.error, number(skill.rmse, 1)),
