@@ -68,7 +68,8 @@ class Budget:
             file = None
             try:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                file = stack.enter_context(self._path.open("a+b", buffering=0))
+                self._path.touch()
+                file = stack.enter_context(self._path.open("r+b", buffering=0))
                 fcntl.flock(file, fcntl.LOCK_EX)
             except OSError as error:
                 log.debug("Cannot share the request budget in %s: %s", self._path, error.strerror)
@@ -84,5 +85,6 @@ class Budget:
             yield ledger
             if file:
                 with suppress(OSError):
-                    file.truncate(0)
+                    # Emptying the file first would make ext4 flush it at every request.
                     file.write(ledger.model_dump_json().encode())
+                    file.truncate()

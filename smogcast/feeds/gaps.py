@@ -45,7 +45,8 @@ class Gaps:
             present = np.isfinite(history.between(self._first, newest).air)
             self._present = {code: present[:, n] for n, code in enumerate(history.codes) if present[:, n].any()}
         self._noted: dict[str, np.ndarray] = {}
-        with suppress(ValueError, TypeError, KeyError, AttributeError, IndexError):  # a lost note only costs requests
+        # A lost note only costs requests.
+        with suppress(ValueError, TypeError, LookupError, AttributeError, OverflowError):
             self._read(json.loads(note))
         self.follow(self._present)
 

@@ -20,13 +20,16 @@ ErrorKind: TypeAlias = Literal[
 ]
 ERROR_KINDS: tuple[ErrorKind, ...] = get_args(ErrorKind)
 
+_NO_AIR = pd.DataFrame(columns=AIR_COLUMNS).astype({"hour": "int64", "value": "float64"})
+_NO_WEATHER = pd.DataFrame(columns=WEATHER_COLUMNS, dtype="float64").astype({"site": "int64", "hour": "int64"})
+
 
 def no_air() -> pd.DataFrame:
-    return pd.DataFrame(columns=AIR_COLUMNS).astype({"hour": "int64", "value": "float64"})
+    return _NO_AIR.copy()
 
 
 def no_weather() -> pd.DataFrame:
-    return pd.DataFrame(columns=WEATHER_COLUMNS, dtype="float64").astype({"site": "int64", "hour": "int64"})
+    return _NO_WEATHER.copy()
 
 
 @dataclass(frozen=True)
