@@ -8,7 +8,7 @@ from smogcast.feeds.budget import Pace
 from smogcast.feeds.client import Client
 from smogcast.feeds.faults import FeedFaultError, OutOfTimeError
 from smogcast.feeds.gaps import HOURS, Ask, Gaps
-from smogcast.feeds.luchtmeetnet import Luchtmeetnet, Readings, air_table
+from smogcast.feeds.luchtmeetnet import ASSUMED_PAGE_SIZE, Luchtmeetnet, Readings, air_table
 from smogcast.feeds.source import Held, Poll
 from smogcast.feeds.values import number_of
 from smogcast.hours import DAY, Hour
@@ -19,7 +19,6 @@ from smogcast.windows import PAST_HOURS
 _ASKED, _PAGE_SIZE, _NETWORK = "luchtmeetnet.asked", "luchtmeetnet.page_size", "luchtmeetnet.network"
 _LISTED, _LISTED_ON, _LOOKED_UP = "luchtmeetnet.listed", "luchtmeetnet.listed_on", "luchtmeetnet.looked_up"
 
-_ASSUMED_PAGE_SIZE = 1000
 _NEWEST_HOURS = 3
 _NEWEST_PAGES = 5  # for each pollutant
 _MAX_PAGES = 12
@@ -89,10 +88,10 @@ class AirRound:
 
     def result(self) -> Poll:
         notes = self._notes | {_ASKED: self._gaps.note(), _PAGE_SIZE: str(self._api.page_size or "")}
-        measured = {code: Station(code) for code, _, _ in self._readings}
+        stations = {code: Station(code) for code, _, _ in self._readings} | self._stations
         held = set(self._held.stations)
         return Poll(
-            stations=tuple(station for station in (measured | self._stations).values() if station not in held),
+            stations=tuple(station for _, station in sorted(stations.items()) if station not in held),
             air=air_table(self._readings),
             notes={name: note for name, note in notes.items() if note != self._held.notes.get(name)},
             more=self.more,
@@ -100,7 +99,7 @@ class AirRound:
 
     @property
     def _page_size(self) -> int:
-        return self._api.page_size or _ASSUMED_PAGE_SIZE
+        return self._api.page_size or ASSUMED_PAGE_SIZE
 
     def _read_network(self) -> bool:
         hours = min(max(self._gaps.network_hours(self._page_size), _NEWEST_HOURS), DAY // 2)

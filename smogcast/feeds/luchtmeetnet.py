@@ -20,6 +20,7 @@ Readings: TypeAlias = dict[tuple[str, str, Hour], float]  # by station, pollutan
 
 # Windows of over five days may be cut without an error.
 MAX_WINDOW_HOURS = 118
+ASSUMED_PAGE_SIZE = 1000
 # Whether the bounds of a window are included is unknown, so they lie between the full hours.
 _MARGIN_SECONDS = 1200
 _STATIONS_PER_PAGE = 25

@@ -12,6 +12,9 @@ from smogcast.feeds.settings import FeedSettings
 # Well under Open-Meteo's 5,000 an hour. KNMI's EDR API allows 1,000 an hour.
 _USUAL_PACE = Pace(300)
 _EDR_PACE = Pace(80)
+# A month at 12 places counts as about 27 calls, of the 600 a minute that Open-Meteo allows.
+_ARCHIVE_PACE = Pace(20)
+_FILE_PACE = Pace(1500)
 _OPEN_METEO_DOMAIN = ".open-meteo.com"
 
 
@@ -51,28 +54,30 @@ class Services:
         return self._open_meteo("api", self.settings.open_meteo.url, deadline)
 
     def weather_archive(self, deadline: Deadline) -> Client:
-        return self._open_meteo("historical-forecast-api", self.settings.open_meteo.archive_url, deadline)
+        return self._open_meteo(
+            "historical-forecast-api", self.settings.open_meteo.archive_url, deadline, _ARCHIVE_PACE
+        )
 
     def air_quality(self, deadline: Deadline) -> Client:
         return self._open_meteo("air-quality-api", self.settings.open_meteo.air_quality_url, deadline)
 
     def rivm_files(self, deadline: Deadline) -> Client:
         return self._client(
-            Service("RIVM's file server", "files", (self.settings.files.rivm_url,), _USUAL_PACE), deadline
+            Service("RIVM's file server", "files", (self.settings.files.rivm_url,), _FILE_PACE), deadline
         )
 
     def knmi_files(self, deadline: Deadline) -> Client:
         return self._client(
-            Service("KNMI's file server", "files", (self.settings.files.knmi_url,), _USUAL_PACE), deadline
+            Service("KNMI's file server", "files", (self.settings.files.knmi_url,), _FILE_PACE), deadline
         )
 
-    def _open_meteo(self, host: str, url: str | None, deadline: Deadline) -> Client:
+    def _open_meteo(self, host: str, url: str | None, deadline: Deadline, pace: Pace = _USUAL_PACE) -> Client:
         settings = self.settings.open_meteo
         elsewhere = settings.url and not str(urlsplit(settings.url).hostname).endswith(_OPEN_METEO_DOMAIN)
         default = f"https://{'customer-' if settings.key else ''}{host}{_OPEN_METEO_DOMAIN}"
         base = re.sub(r"/v1(/forecast|/air-quality)?$", "", url or (settings.url if elsewhere else None) or default)
         cure = "Check `key` under [feeds.open_meteo]; without one, use is free but non-commercial."
-        service = Service("Open-Meteo", "open_meteo", (base,), _USUAL_PACE, key=settings.key, refusal_cure=cure)
+        service = Service("Open-Meteo", "open_meteo", (base,), pace, key=settings.key, refusal_cure=cure)
         return self._client(service, deadline)
 
     def _client(self, service: Service, deadline: Deadline) -> Client:

@@ -9,8 +9,12 @@ from smogcast.secrets import Secret
 
 
 def _base_url(text: str) -> str:
-    parts = urlsplit(text.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    try:
+        parts = urlsplit(text.strip())
+        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # its message quotes the address, which may hold a password
+        whole = False
+    if not whole:
         raise ValueError("write a whole address, starting with https:// or http://")
     if parts.query or parts.fragment or parts.username:
         raise ValueError("write the base address only, without a query or a password; a key goes in `key`")

@@ -10,6 +10,7 @@ As a process: python -m tests.support.stand_in --help
 """
 
 import argparse
+import ssl
 import threading
 import time
 import tomllib
@@ -32,8 +33,8 @@ ROUTES = {
     "/edr/v1/collections/": ("knmi", stand_in_weather.edr),
     "/v1/forecast": ("open_meteo", stand_in_weather.open_meteo),
     "/v1/air-quality": ("cams", stand_in_weather.cams),
-    "/data/luchtmeetnet/": ("rivm_files", stand_in_files.rivm),
-    "/uurgegevens/": ("knmi_files", stand_in_files.knmi),
+    "/data/luchtmeetnet/": ("rivm_files", stand_in_files.static_file),
+    "/uurgegevens/": ("knmi_files", stand_in_files.static_file),
 }
 
 
@@ -59,7 +60,7 @@ class StandIn:
         self.knmi_key = knmi_key  # with one, the settings lead to the EDR API instead of MeteoGate
         self.air_delay_minutes = 20
         self.weather_delay_minutes = 15
-        self.files = {}  # path → bytes, for the file hosts; see stand_in_files.publish
+        self.files = {}  # path → bytes, for the file hosts; stand_in_files makes them
         self.requests = []  # every Request so far
         self.violations = []  # what a real service would have held against the client
         self.closing = threading.Event()
@@ -67,6 +68,13 @@ class StandIn:
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.stand_in = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def use_tls(self, certificate, key):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+        return self
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
