@@ -18,6 +18,7 @@ from smogcast.errors import ModelError
 from smogcast.files import replacing
 from smogcast.hours import Hour, iso
 from smogcast.model import SHIPPED_MODEL, Model
+from smogcast.ownership import give_to_owner
 from smogcast.store.database import unusable_folder
 
 KEPT_MODELS = 6
@@ -36,7 +37,7 @@ class Verdict(BaseModel):
     challenger: str
     tested_from: Hour | None = None
     tested_to: Hour | None = None
-    # By measure, such as crps, coverage_80 or episode_mae.
+    # By measure and pollutant, such as crps_NO2.
     champion_scores: dict[str, float] = {}
     challenger_scores: dict[str, float] = {}
 
@@ -147,6 +148,8 @@ class ModelShelf:
             self.folder.mkdir(parents=True, exist_ok=True)
             with (self.folder / ".lock").open("ab") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
+                give_to_owner(self.folder)
                 yield
+                give_to_owner(self.folder)
         except OSError as error:
             raise unusable_folder(self.folder.parent, error) from error

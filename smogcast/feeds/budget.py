@@ -11,6 +11,7 @@ from threading import Lock
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from smogcast.hours import DAY, SECONDS_PER_HOUR
+from smogcast.ownership import give_to_owner
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ class Budget:
             try:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._path.touch()
+                give_to_owner(self._path.parent)
                 file = stack.enter_context(self._path.open("r+b", buffering=0))
                 fcntl.flock(file, fcntl.LOCK_EX)
             except OSError as error:

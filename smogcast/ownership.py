@@ -1,0 +1,13 @@
+"""Keeps `sudo smogcast …` from leaving files in the state folder that the service cannot write."""
+
+import os
+from pathlib import Path
+
+
+def give_to_owner(folder: Path) -> None:
+    """As root, gives a folder and its files to whoever owns its parent. No link is followed."""
+    owner = folder.parent.stat()
+    if os.geteuid() == 0 and owner.st_uid != 0:
+        for _, _, names, descriptor in os.fwalk(folder):
+            for name in (".", *names):
+                os.chown(name, owner.st_uid, owner.st_gid, dir_fd=descriptor, follow_symlinks=False)
