@@ -22,8 +22,10 @@ lint: .venv/.dev
 models: benchmarks/models/to-2022.onnx smogcast/shipped.onnx
 benchmarks/models/to-2022.onnx: LAST := 2022-12-31T23:00Z
 smogcast/shipped.onnx: LAST := 2023-12-31T23:00Z
+# The MALLOC settings stop glibc from returning each step's arrays to the kernel, only to fault them in again.
 benchmarks/models/to-2022.onnx smogcast/shipped.onnx: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/smogcast train --archive $(ARCHIVE) --from 2016-01-01 --to $(LAST) --out $@
+	OMP_NUM_THREADS=1 MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=1000000000 \
+	$(BIN)/smogcast train --archive $(ARCHIVE) --from 2016-01-01 --to $(LAST) --out $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

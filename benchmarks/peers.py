@@ -6,13 +6,13 @@
 Scores are printed beside those of --model on the same hours. `--every 470` makes a short trial of it.
 """
 
-import argparse
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from dutch_benchmark import FIRST, FITTED_FROM, FITTED_TO, LAST, STATIONS, benchmark_parser
 
 from smogcast.archives import load_archive
 from smogcast.backtest import Backtest
@@ -22,23 +22,16 @@ from smogcast.backtest.summary import WEATHER_NOTES
 from smogcast.files import replacing
 from smogcast.forecast import Forecast
 from smogcast.forecast_csv import forecast_csv
-from smogcast.hours import HORIZON, parse_hour, parse_period
+from smogcast.hours import HORIZON
 from smogcast.model import Model
 from smogcast.progress import progress
 
-STATIONS = ("NL10641", "NL10636", "NL10404", "NL10418", "NL49014", "NL10131", "NL10138", "NL10934")
-FIRST, LAST = parse_period("2023-01-02T00:00Z", "2023-12-30T00:00Z")
-FITTED_FROM, FITTED_TO = parse_hour("2016-01-01T00:00Z"), parse_hour("2022-12-31T23:00Z")
-
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = benchmark_parser(__doc__)
     parser.add_argument("peer", choices=["lightgbm", "chronos"])
     parser.add_argument("--weather", choices=["none", "perfect"], required=True)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--model", type=Path, default=Path(__file__).parent / "models/to-2022.onnx")
-    parser.add_argument("--every", type=int, default=47, help="hours between forecasts")
     parser.add_argument("--rows", type=int, default=500_000, help="LightGBM's training rows for each pollutant")
     args = parser.parse_args()
 

@@ -56,6 +56,8 @@ def window_fit(module: Architecture, sampler: Sampler, training: Ints, validatio
         schedule=one_cycle if plan.scheduled else None,
         steps_per_epoch=plan.steps_per_epoch,
         averaging=plan.averaging,
+        max_gradient_norm=plan.max_gradient_norm,
+        coarse=plan.coarse,
     )
 
 

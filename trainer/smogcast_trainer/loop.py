@@ -15,7 +15,6 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 from smogcast.errors import ModelError
 from smogcast_trainer.checkpoint import Checkpoint
 
-
 _WARM_UP = 0.03
 
 
@@ -93,6 +92,7 @@ class Fit:
     steps_per_epoch: int | None = None  # lets `schedule` and `on_progress` move within an epoch
     averaging: float = 0.0  # the decay per step of a running mean of the weights, which is what validates
     max_gradient_norm: float = 1.0
+    coarse: bool = False  # training steps multiply in bfloat16, on a CPU that has it
     checkpoint: Checkpoint | None = None
     name: str = "fit"  # its entry in the checkpoint
     on_progress: Callable[[float], None] = lambda share: None
@@ -119,7 +119,11 @@ class Fit:
     def _run_epoch(self, epoch: int) -> None:
         torch.manual_seed(self.seed * 100_003 + epoch)
         self.module.train()
-        losses = [self._run_stage(stage, epoch, turn) for turn, stage in enumerate(self.stages)]
+        torch.set_float32_matmul_precision("medium" if self.coarse else "highest")
+        try:
+            losses = [self._run_stage(stage, epoch, turn) for turn, stage in enumerate(self.stages)]
+        finally:
+            torch.set_float32_matmul_precision("highest")
         self.module.eval()
         with torch.no_grad():
             self._swap_average()

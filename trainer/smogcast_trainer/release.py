@@ -1,5 +1,6 @@
 """From fitted weights to a model file: calibration, the contract, and the checked export."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,7 +18,13 @@ from smogcast_trainer.sampling import Sampler
 
 
 def release(
-    name: str, module: Architecture, sampler: Sampler, held_out: Ints, trained_from: Hour, out: Path
+    name: str,
+    module: Architecture,
+    sampler: Sampler,
+    held_out: Ints,
+    trained_from: Hour,
+    out: Path,
+    amend: Callable[[Contract], Contract] = lambda contract: contract,
 ) -> Contract:
     """Calibrates on the `held_out` issue hours and writes `out`. The sampler's history is all that the model saw."""
     history = sampler.history
@@ -36,6 +43,7 @@ def release(
         calibration=calibration,
         scores=scores,
     )
+    contract = amend(contract)
     export(module, contract, parity_windows(sampler, held_out), out)
     return contract
 

@@ -7,7 +7,7 @@ from smogcast.quantities import POLLUTANTS, WEATHER, Bools, Floats, Ints
 from smogcast.weather_noise import with_forecast_errors
 from smogcast.windows import LOOKBACK_HOURS, PAST_HOURS, Window, Withheld
 
-_LEVEL_SPREAD = np.array([0.12, 0.04, 0.1, 0.12])
+_LEVEL_SPREAD = np.array([0.12, 0.06, 0.1, 0.12])
 _OFTEN_LACKING = [WEATHER.index(name) for name in ("gust", "cloud", "radiation", "rain", "pressure")]
 
 

@@ -9,15 +9,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
 from smogcast.calendar_features import CALENDAR, calendar_features
-from smogcast.contract import REGIMES, Regime
+from smogcast.contract import REGIMES, Regime, regime_of
 from smogcast.history import History
-from smogcast.hours import HORIZON, Hour
+from smogcast.hours import DAY, HORIZON, Hour
+from smogcast.outlook import Outlook
 from smogcast.quantities import POLLUTANTS, Floats, Ints
 from smogcast.weather_noise import with_forecast_errors
-from smogcast.windows import Window, WindowBuilder, without_stuck
+from smogcast.windows import PAST_HOURS, Window, WindowBuilder, Withheld, without_stuck
 from smogcast_trainer import roughening
 
-_REGIME_SHARES = {"none": 0.3, "perfect": 0.4, "noisy": 0.3}
+_REGIME_SHARES = {"none": 0.22, "perfect": 0.45, "noisy": 0.33}
+# Of the draws at an hour whose weather forecast is on record, this share gets it, on top of the shares above.
+_RECORDED_SHARE = 0.5
 _ERROR_SIZE_SPREAD = 0.2
 _SURVEY_ISSUES = 32
 _NEW_YEAR_EMPHASIS = 2
@@ -27,14 +30,32 @@ _NEW_YEAR_EMPHASIS = 2
 class Batch:
     window: Window[Tensor]
     truth: Tensor  # issue, target, lead, pollutant; NaN where nothing was measured
+    years_ago: Tensor  # issue: how long before the newest measurement in the history
 
 
 @dataclass(frozen=True)
 class AsKnown:
-    """What a daemon really had at each issue hour, where its store tells."""
+    """What a daemon really had at the hours when it ran. Nothing counts as late at any other hour."""
 
-    outlooks: Mapping[Hour, Floats]  # the weather forecast as issued
-    arrivals: Ints  # like `History.air`: the first issue hour at which each value had arrived
+    outlooks: Mapping[Hour, Outlook]  # one for each hour when it ran
+    first: Hour  # of `arrivals`
+    arrivals: np.ndarray  # like `History.air`: the first issue hour that had each value; 0 where there is no value
+
+    def weather_forecast(self, issued: Hour) -> Floats | None:
+        """The one that was used then. A replay's perfect weather is no forecast."""
+        outlook = self.outlooks.get(issued)
+        return outlook.values if outlook and regime_of(outlook.kind) == "noisy" else None
+
+    def withheld(self, issues: Ints, also: Withheld | None = None) -> Withheld:
+        """Ends each series before its oldest value in the window that was still to come."""
+        withheld = also or Withheld.nothing(len(issues), self.arrivals.shape[1])
+        newest = withheld.newest.copy()
+        for n, issued in enumerate(issues.tolist()):
+            if issued in self.outlooks:
+                end = issued + 1 - self.first
+                pending = self.arrivals[max(end - PAST_HOURS, 0) : end] > issued
+                newest[n] = np.maximum(newest[n], np.logical_or.accumulate(pending).sum(axis=0))
+        return Withheld(newest, withheld.reach)
 
 
 class Sampler:
@@ -48,13 +69,14 @@ class Sampler:
         as_known: AsKnown | None = None,
     ) -> None:
         self.history, self._as_known = history, as_known
-        self._windows = WindowBuilder(history, history.first, history.last, as_known.arrivals if as_known else None)
+        self._windows = WindowBuilder(history, history.first, history.last)
         wanted = np.zeros(history.air.shape[1:], np.bool_)
         wanted[history.positions(codes) if codes else slice(None)] = np.isin(POLLUTANTS, pollutants)
         self.truth = np.where(wanted, without_stuck(history.air), np.float32("nan"))
         running = np.cumsum(np.isfinite(self.truth).sum(axis=-1, dtype=np.int32), axis=0, dtype=np.int32)
         # Per issue hour and station: the measured values in the 24 hours after it.
         self._scored = running[HORIZON:] - running[:-HORIZON]
+        self._newest_row = np.flatnonzero(self._scored.any(axis=1)).max(initial=0)
         self._positions = np.array([station.position_km for station in history.stations])
 
     def issues_within(self, first: Hour, last: Hour) -> Ints:
@@ -77,6 +99,8 @@ class Sampler:
         withheld = None
         if rough:
             chosen, withheld = roughening.outages(chosen, self._scored[rows] > 0, self._positions, random)
+        if self._as_known:
+            withheld = self._as_known.withheld(issues, withheld)
         ahead = rows[:, None] + np.arange(1, HORIZON + 1)
         outlooks, weather_error = self._outlooks(issues, self.history.weather[ahead], regime, random)
         window = self._windows.build(issues, chosen, outlooks, weather_error, withheld)
@@ -84,7 +108,8 @@ class Sampler:
         if rough:
             roughening.spoil_weather(window.weather, random)
             roughening.rescale(window, truth, random)
-        return Batch(Window(*map(torch.from_numpy, window)), torch.from_numpy(truth))
+        years_ago = ((self._newest_row - rows) / (365 * DAY)).astype(np.float32)
+        return Batch(Window(*map(torch.from_numpy, window)), torch.from_numpy(truth), torch.from_numpy(years_ago))
 
     def survey(self, issues: Ints, batches: int, targets: int, regime: Regime | None = None) -> list[Batch]:
         """The same batches at every call, drawn from all of `issues`, for validation and calibration."""
@@ -99,13 +124,17 @@ class Sampler:
     ) -> tuple[Floats, Floats]:
         shares = [name == regime if regime else _REGIME_SHARES[name] for name in REGIMES]
         regimes = random.choice(REGIMES, len(issues), p=shares)
+        recorded = [self._as_known.weather_forecast(hour) for hour in issues.tolist()] if self._as_known else []
+        if recorded and not regime:
+            on_record = np.array([values is not None for values in recorded])
+            regimes[on_record & (random.random(len(issues)) < _RECORDED_SHARE)] = "noisy"
         noisy = regimes == "noisy"
         sizes = random.lognormal(0, _ERROR_SIZE_SPREAD, noisy.sum()).astype(np.float32)
         weather[noisy] = with_forecast_errors(weather[noisy], sizes, random)
         weather[regimes == "none"] = np.nan
-        if self._as_known:
-            for n in np.flatnonzero(noisy):
-                weather[n] = self._as_known.outlooks.get(int(issues[n]), weather[n])
+        for n, values in enumerate(recorded):
+            if noisy[n] and values is not None:
+                weather[n] = values
         return weather, noisy.astype(np.float32)
 
 

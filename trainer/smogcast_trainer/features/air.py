@@ -23,6 +23,7 @@ _BACKGROUND = torch.tensor([float(kind in ("urban", "rural", "unknown")) for kin
 _COMPASS_KM = torch.tensor([[70.0, 0.0], [-70.0, 0.0], [0.0, 70.0], [0.0, -70.0]])
 # How far a station may stray from the national anomaly before its neighbours stop listening to it.
 _STRAY = 3.0
+_LARGEST_EXCESS = 5.0
 # The origin of the air is looked up for every third lead.
 ORIGIN_STEP = 3
 
@@ -45,12 +46,13 @@ def unsquash(value: Tensor) -> Tensor:
 
 def air_features(window: Window[Tensor], positions: Tensor, origins: Tensor) -> AirFeatures:
     """`positions` is (station, km); `origins` is (issue, target, lead, km): where each lead's air is now."""
-    air, known = split_gaps(squash(window.air))
+    air, known = split_gaps(window.air)
     week, has_week = split_gaps(squash(window.levels[..., 0]))
     month, has_month = split_gaps(squash(window.levels[..., 1]))
     days = window.levels[..., 2]
     shape = (air.shape[0], -1, *air.shape[2:])
     past, support = (part.reshape(shape) for part in weighted_mean(_SUMMARIES, air.flatten(2), known.flatten(2)))
+    past = squash(past)
     freshness = (support[:, 2:3] / 2).clamp(max=1)
     weight = torch.cat([freshness.expand(-1, len(_FADING), -1, -1), support[:, len(_FADING) :]], dim=1)
 
@@ -85,14 +87,16 @@ def air_features(window: Window[Tensor], positions: Tensor, origins: Tensor) -> 
 
     level = torch.where(own(has_month) > 0, own(month), around[:, :, 1, -2])
     day_known = own(known[:, -DAY:].transpose(1, 2))
-    last_day = (own(air[:, -DAY:].transpose(1, 2)) - level[:, :, None]) * day_known
+    last_day = (squash(own(air[:, -DAY:].transpose(1, 2))) - level[:, :, None]) * day_known
     own_weight = own(weight.transpose(1, 2))
     own_past = (own(past.transpose(1, 2)) - level[:, :, None]) * (own_weight > 1e-3)
     profile, has_profile = split_gaps(squash(window.profile))
     profile = (profile - level[:, :, None]) * has_profile
+    usual = window.levels[..., 1].nan_to_num().clamp(min=0)
     region_known = known[:, -DAY:] * (settled * sane[:, 2])[:, None]
-    region_day = ((air[:, -DAY:] - month[:, None]) * region_known).transpose(1, 2)
-    region_day = _pooled(rings[:, :, 1:2], region_day, region_known.transpose(1, 2))[0][:, :, 0]
+    excess = ((air[:, -DAY:] - usual[:, None]) / (usual + _KNEE)[:, None]).clamp(max=_LARGEST_EXCESS) * region_known
+    excess = _pooled(rings[:, :, 1:2], excess.transpose(1, 2), region_known.transpose(1, 2))[0][:, :, 0]
+    region_day = torch.log((excess + 1).clamp(min=0.1)) * _GAIN
 
     summary = [
         last_day[:, :, -_RECENT_HOURS:],

@@ -13,8 +13,7 @@ _AGES = torch.arange(PAST_HOURS - 1, -1, -1)
 
 def split_gaps(values: Tensor) -> tuple[Tensor, Tensor]:
     """The values with zero for NaN, and a mask that is one where they were known."""
-    gaps = values.isnan()
-    return values.masked_fill(gaps, 0), (~gaps).float()
+    return values.nan_to_num(), (values == values).float()
 
 
 def spans(edges: Sequence[int]) -> Tensor:

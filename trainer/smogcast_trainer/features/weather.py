@@ -17,6 +17,11 @@ _SITES = torch.tensor([position_km(*site) for site in WEATHER_SITES.values()])
 _SLOPES = torch.linalg.pinv((_SITES - _SITES.mean(0)) / 100)
 _PAST = spans([0, 1, 3, 6, 12, 24, 72])
 _LATEST = fading([2.0])
+# (lead, hour): how long before each lead each hour of the window is.
+_LAG = torch.arange(PAST_HOURS, PAST_HOURS + HORIZON)[:, None] - torch.arange(PAST_HOURS + HORIZON)
+_TRAILING = [torch.exp(-_LAG.clamp(min=0) / memory) * (_LAG >= 0) for memory in (5, 24)]
+_SOON = ((_LAG == -1) | (_LAG == -2)) / 2
+_WIND_MEMORY = torch.exp(-torch.arange(1.0, HORIZON + 1) / 24)[:, None]
 _FIELDS = ("east", "north", "speed", "temperature", "humidity", "cloud", "radiation", "rain", "pressure", "gustiness")
 _SLOPE_GAIN = torch.tensor([3.0, 3.0, 2.0, 6.0, 3.0, 2.0, 2.0, 2.0, 8.0, 0.0])
 _WIND_UNIT = 4.0
@@ -69,7 +74,8 @@ def weather_features(window: Window[Tensor], here: Tensor) -> WeatherFeatures:
     wind = torch.where(ahead(has)[..., :2] > 0, (ahead(local)[..., :2] + ahead(pattern)[..., :2]) / 2, latest)
     travel = wind.cumsum(2) * _WIND_UNIT * _KM_PER_HOUR
     origins = here[:, :, None] - travel
-    x, y = ahead(x), ahead(y)
+    lasting = latest / (latest.square().sum(-1, keepdim=True) + 0.05).sqrt() * _WIND_MEMORY
+    x, y = torch.where(ahead(has)[..., :2] > 0, torch.cat([ahead(x), ahead(y)], dim=-1), lasting).split(1, dim=-1)
     direction = torch.cat([x, y, x * x - y * y, 2 * x * y, x * (x * x - 3 * y * y), y * (3 * x * x - y * y)], dim=-1)
     by_lead = [
         ahead(hourly),
@@ -78,6 +84,8 @@ def weather_features(window: Window[Tensor], here: Tensor) -> WeatherFeatures:
         change(1)[..., [2, 3, 4, 8]] * torch.tensor([2.0, 6.0, 3.0, 12.0]),
         change(HORIZON)[..., [0, 1, 2, 3, 6]],
         torch.log1p(ahead(local)[..., 6:8].cumsum(2)),
+        (_SOON @ local[..., :4] - ahead(local)[..., :4] * (_SOON @ has[..., :4])) * ahead(has)[..., :4] * 2,
+        *(weighted_mean(weights, local[..., :8], has[..., :8], floor=0.1)[0] for weights in _TRAILING),
         torch.tanh(origins / 250),
     ]
     return WeatherFeatures(
@@ -89,10 +97,16 @@ def _fields(weather: Tensor) -> Tensor:
     """The last axis becomes _FIELDS, each of about unit size."""
     raw = dict(zip(WEATHER, weather.unbind(-1), strict=True))
     angle, has_angle = split_gaps(raw["wind_direction"] * (math.pi / 180))
-    towards = -raw["wind_speed"] * has_angle / _WIND_UNIT
+    towards = -raw["wind_speed"] / _WIND_UNIT
+
+    def mid_hour(component: Tensor) -> Tensor:
+        # The direction is of the hour's last ten minutes, and the air was measured all hour.
+        known = component * has_angle
+        return torch.lerp(known, torch.cat([known[:, :1], known[:, :-1]], dim=1), 0.4)
+
     fields = {
-        "east": towards * torch.sin(angle),
-        "north": towards * torch.cos(angle),
+        "east": towards * mid_hour(torch.sin(angle)),
+        "north": towards * mid_hour(torch.cos(angle)),
         "speed": torch.log(raw["wind_speed"] * 0.2 + 0.2) * 1.5,
         "temperature": (raw["temperature"] - 11) / 7,
         "humidity": (raw["humidity"] - 80) / 15,

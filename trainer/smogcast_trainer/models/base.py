@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from pydantic import BaseModel
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from smogcast.forecast import NORMAL_SCORES
 from smogcast.history import History
 from smogcast.quantities import POLLUTANTS
+from smogcast.stations import Station
 from smogcast.windows import Window
 from smogcast_trainer.loop import Part, Stage
 from smogcast_trainer.losses import ERROR_SCALE, forecast_loss
@@ -29,6 +30,8 @@ class Plan:
     averaging: float = 0.0  # see `Fit.averaging`
     scheduled: bool = True  # the trainer warms the learning rates up and down; off for stages with a plateau
     rough: bool = False  # train on late, missing and rescaled data too
+    max_gradient_norm: float = 1.0
+    coarse: bool = False  # see `Fit.coarse`
 
 
 class Architecture(nn.Module):
@@ -62,6 +65,10 @@ class Architecture(nn.Module):
     def needed_stations(self) -> list[str] | None:
         """The stations that it reads, if not all: training then builds smaller windows."""
         return None
+
+    def with_stations(self, stations: Sequence[Station]) -> Self:
+        """The same model, with room to learn about those of `stations` that are new to it."""
+        return self
 
     def forward(self, window: Window[Tensor]) -> tuple[Tensor, Tensor]:
         raise NotImplementedError
