@@ -33,7 +33,7 @@ _LATITUDE, _LONGITUDE = np.radians(52.1), 5.18
 def _holidays(year: int) -> list[np.datetime64]:
     # Good Friday and Liberation Day are working days for most people.
     days = Netherlands(years=year, language="nl").items()
-    return [np.datetime64(day) for day, name in days if name not in ("Goede Vrijdag", "Bevrijdingsdag")]
+    return [np.datetime64(day) for day, name in days if name.lower() not in ("goede vrijdag", "bevrijdingsdag")]
 
 
 def calendar_features(first: Hour, last: Hour) -> Floats:

@@ -29,7 +29,8 @@ def regression(**settings):
 
 
 def test_soap_beats_adam_on_correlated_inputs():
-    assert regression().run().validation[-1] < regression(rotate=False).run().validation[-1] / 10
+    soap, adam = (regression(rotate=rotate, budget=Budget(20)).run().validation[-1] for rotate in (True, False))
+    assert soap < adam / 10
 
 
 def test_a_resumed_fit_ends_exactly_like_an_unbroken_one(tmp_path):
