@@ -1,0 +1,161 @@
+"""`retrain` and `models`, on simulated data."""
+
+import itertools
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from smogcast.backtest import Backtest
+from smogcast.hours import DAY, iso
+from smogcast.model import SHIPPED_MODEL, Model
+from smogcast.model_shelf import ModelShelf
+from smogcast.store.database import lock_folder
+from smogcast_export import onnx_file
+from smogcast_trainer.models import ARCHITECTURES
+from tests.support.archive_files import write_archive
+from tests.support.cycling import NOW, cycling, latest, metrics_of, moment
+from tests.support.model_files import shipped_variant
+from tests.support.sabotage import killed, shuffled_targets
+from tests.support.toy_model import Toy, toy_history, write_toy
+
+HISTORY = toy_history(NOW - 160 * DAY, NOW + 30 * DAY)
+SEEN = HISTORY.between(HISTORY.first, NOW - 100 * DAY)
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    return write_archive(HISTORY, tmp_path_factory.mktemp("archive"))
+
+
+@pytest.fixture(scope="module")
+def drifted(tmp_path_factory):
+    return write_toy(SEEN, tmp_path_factory.mktemp("toy") / "toy.onnx", slope=0.92)
+
+
+@pytest.fixture
+def shelf(tmp_path, drifted, monkeypatch):
+    monkeypatch.setitem(ARCHITECTURES, "toy", Toy)
+    made = ModelShelf(tmp_path / "state")
+    made.promote(drifted)
+    return made
+
+
+@pytest.fixture
+def run(smogcast, shelf):
+    return lambda *command: smogcast(*command, "--state-dir", shelf.folder.parent)
+
+
+@pytest.fixture
+def retrain(run, archive):
+    return lambda *more: run("retrain", "--archive", archive, "--to", iso(NOW), *more)
+
+
+def serving(shelf):
+    return Model(shelf.serving_path())
+
+
+def later_crps(model):
+    return Backtest(model, HISTORY, NOW, NOW + 28 * DAY, weather="noisy").score(every=13).hourly.table()["crps"]
+
+
+def test_a_better_challenger_serves_from_the_running_daemons_next_cycle(shelf, run, retrain):
+    champion = serving(shelf)
+    with cycling(shelf.folder.parent, HISTORY) as cycle:
+        cycle.run(moment(NOW))
+        result = retrain()
+        cycle.run(moment(NOW + 1))
+    assert (result.code, "was promoted" in result.out) == (0, True), result.out
+    challenger = serving(shelf)
+    assert set(latest(shelf.folder.parent)["model"]) == {challenger.name} != {champion.name}
+    assert later_crps(challenger).sum() < later_crps(champion).sum()
+    assert challenger.contract.trained_to == shelf.verdict().tested_from - 1 == NOW - 28 * DAY
+    metrics = metrics_of(cycle.snapshot)
+    assert metrics["retrain_promoted",] == 1
+    assert metrics["retrain_score", "crps_O3", "challenger"] < metrics["retrain_score", "crps_O3", "champion"]
+    assert "was promoted" in run("models", "list").out
+
+    assert "Nothing to do yet" in retrain().out
+    assert champion.name in run("models", "rollback").out
+
+
+def test_a_challenger_fitted_on_shuffled_targets_is_refused(shelf, retrain):
+    champion = serving(shelf).name
+    with shuffled_targets():
+        result = retrain()
+    assert (result.code, "was refused" in result.out) == (0, True), result.out
+    assert (serving(shelf).name, shelf.verdict().promoted) == (champion, False)
+
+
+def test_a_challenger_without_parity_is_never_written(shelf, retrain, monkeypatch):
+    champion, run_graph = serving(shelf).name, onnx_file.Graph.run
+    monkeypatch.setattr(onnx_file.Graph, "run", lambda *given: [output + 1 for output in run_graph(*given)])
+    result = retrain("--minutes", "0.01")
+    assert (result.code, "disagree" in result.err) == (1, True)
+    assert (serving(shelf).name, shelf.verdict().promoted) == (champion, False)
+    assert not list(shelf.folder.parent.rglob("*challenger*"))
+
+
+def test_the_shipped_model_is_retrained_from_the_store_alone(shelf, run, tmp_path):
+    champion = shelf.promote(shipped_variant(tmp_path / "shipped.onnx", trained_to=SEEN.last))
+    with cycling(shelf.folder.parent, HISTORY) as cycle:
+        for hour in (NOW - 40 * DAY, NOW):
+            cycle.run(moment(hour))
+    result = run("retrain", "--minutes", "0.02")
+    assert result.code == 0, result.err
+    challenger = Model(shelf.folder.parent / "retraining" / "challenger.onnx")
+    assert shelf.verdict().challenger == challenger.name
+    assert {station.code for station in challenger.contract.stations} == {
+        *HISTORY.codes,
+        *(station.code for station in champion.contract.stations),
+    }
+    np.testing.assert_array_less(later_crps(challenger), 1.1 * later_crps(champion))
+
+
+def test_without_data_it_says_what_it_needs_and_succeeds(smogcast, tmp_path):
+    result = smogcast("retrain", "--state-dir", tmp_path / "new")
+    assert (result.code, "0 days of measurements. Retraining needs 84" in result.out) == (0, True)
+
+
+def test_what_stands_in_the_way_is_named(shelf, run, retrain, monkeypatch):
+    assert "There is no folder" in run("retrain", "--archive", "nowhere").err
+    with lock_folder(shelf.folder.parent / "retraining"):
+        assert "already running" in retrain().err
+    monkeypatch.delitem(ARCHITECTURES, "toy")
+    assert f"smogcast models promote {SHIPPED_MODEL}" in retrain().err
+    shelf.serving_path().write_bytes(b"torn")
+    assert "smogcast models rollback" in retrain().err
+    monkeypatch.setenv("SMOGCAST_MODEL", str(SHIPPED_MODEL))
+    assert "would never serve" in retrain().err
+
+
+def test_the_list_shows_what_serves_and_what_it_hides(shelf, run, tmp_path):
+    shelf.rollback()
+    shelf.promote(shipped_variant(tmp_path / "old.onnx", trained_to=0))
+    listed = json.loads(run("models", "list", "--json").out)
+    assert [(row["source"], row["serving"]) for row in listed["models"]] == [("promoted", True), ("shipped", False)]
+    assert "hides the shipped" in listed["notice"]
+    shelf.serving_path().write_bytes(b"torn")
+    assert [row.split()[1] for row in run("models", "list").out.splitlines()[2:4]] == ["unusable", "serving"]
+
+
+def test_promote_refuses_a_damaged_file_with_the_reason(shelf, run, tmp_path):
+    champion = serving(shelf).name
+    (tmp_path / "cut.onnx").write_bytes(SHIPPED_MODEL.read_bytes()[:5000])
+    result = run("models", "promote", tmp_path / "cut.onnx")
+    assert (result.code, "damaged" in result.err, serving(shelf).name) == (1, True, champion)
+
+
+def test_sigkill_before_any_file_operation_of_promote_leaves_a_working_model(shelf, drifted, tmp_path):
+    other = tmp_path / "other.onnx"
+    other.write_bytes(drifted.read_bytes().replace(b'"toy"', b'"new"'))
+    survivors = []
+    for operation in itertools.count(1):
+        state = shutil.copytree(shelf.folder.parent, tmp_path / str(operation))
+        if not killed(["models", "promote", other], state, at_operation=operation):
+            break
+        survivors.append(serving(ModelShelf(state)).contract.architecture)
+        ModelShelf(state).promote(other)
+        assert not list(state.rglob("*.part"))
+    assert [name for name, _ in itertools.groupby(survivors)] == ["toy", "new"]

@@ -1,0 +1,1 @@
+"""Fine-tunes the serving model on recent data, and promotes the result only if it passes the gate."""

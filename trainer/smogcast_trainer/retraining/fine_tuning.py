@@ -1,0 +1,100 @@
+"""From the champion's file to the challenger's."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from smogcast.contract import Contract
+from smogcast.errors import ModelError
+from smogcast.model import SHIPPED_MODEL, Graph, Model
+from smogcast.quantities import Ints
+from smogcast_export.onnx_file import load_weights
+from smogcast_trainer.fitting import sampler_for, window_fit
+from smogcast_trainer.loop import Budget, one_cycle
+from smogcast_trainer.models import ARCHITECTURES
+from smogcast_trainer.models.base import Architecture
+from smogcast_trainer.release import release
+from smogcast_trainer.retraining.experience import Experience
+from smogcast_trainer.retraining.spans import ANCESTOR_SAW, Spans
+from smogcast_trainer.retraining.succession import succeeding
+from smogcast_trainer.sampling import Sampler
+
+_DRAWS_PER_ISSUE = 4
+_BLENDS = (0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True)
+class Effort:
+    steps: int = 400  # at most; little data gets fewer
+    seconds: float = math.inf
+    learning_rate_share: float = 0.3  # of the rate that the model was first fitted with
+
+
+def write_challenger(
+    champion: Model, experience: Experience, spans: Spans, effort: Effort, out: Path, advance: Callable[[float], None]
+) -> None:
+    """Nothing from the trial on is read. Raises ModelError if fitting diverges or the export lacks parity."""
+    history = experience.history.between(experience.history.first, int(spans.trial[0]) - 1)
+    module = reopened(champion).with_stations(history.stations)
+    sampler = sampler_for(module, history, None, experience.as_known)
+    fitted, held_out = spans.divide(sampler.issues_within(history.first, history.last))
+    fine_tune(module, sampler, fitted, held_out, effort, spans.seasons_fitted, advance)
+    # A Model's own contract lacks the calibration.
+    whole = Contract.from_metadata(Graph(champion.path.read_bytes()).metadata)
+    amend = partial(succeeding, whole, spans)
+    release(whole.architecture, module, sampler, held_out, int(spans.learning[0]), out, amend)
+
+
+def reopened(model: Model) -> Architecture:
+    """The torch module behind a model file."""
+    options = {name: value for name, value in model.contract.options.items() if name != ANCESTOR_SAW}
+    try:
+        module = ARCHITECTURES[model.contract.architecture](options)
+        load_weights(module, model.path)
+    except (KeyError, ModelError) as error:
+        raise ModelError(
+            f"{model.name} was made by another release of Smogcast, and can serve but not be retrained. "
+            f"To start from this release's model, run: smogcast models promote {SHIPPED_MODEL}"
+        ) from error
+    return module
+
+
+def fine_tune(
+    module: Architecture,
+    sampler: Sampler,
+    fitted: Ints,
+    held_out: Ints,
+    effort: Effort,
+    largest_share: float,
+    advance: Callable[[float], None],
+) -> None:
+    """Fits on, and then keeps the share of the change in the weights that validates best.
+
+    The gate sees one month and cannot tell if other seasons were forgotten, hence `largest_share`.
+    """
+    steps = min(effort.steps, math.ceil(_DRAWS_PER_ISSUE * len(fitted) / module.plan.issues_per_batch))
+    old = [weight.detach().clone() for weight in module.parameters()]
+    module.plan = replace(module.plan, steps_per_epoch=steps)
+    fit = replace(
+        window_fit(module, sampler, fitted, held_out),
+        budget=Budget(epochs=1, seconds=effort.seconds),
+        schedule=lambda share: effort.learning_rate_share * one_cycle(share),
+        on_progress=advance,
+    )
+    fit.run()
+    new = [weight.detach().clone() for weight in module.parameters()]
+
+    def keep(share: float) -> None:
+        for weight, start, end in zip(module.parameters(), old, new, strict=True):
+            weight.copy_(start.lerp(end, share))
+
+    def loss_at(share: float) -> float:
+        keep(share)
+        return fit.validate()
+
+    with torch.no_grad():
+        keep(min((largest_share * share for share in _BLENDS), key=loss_at))
