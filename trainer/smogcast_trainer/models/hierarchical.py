@@ -13,13 +13,16 @@ from smogcast_trainer.models.stacks import Cell, Readout, Stack, side_by_side
 
 class Hierarchical(SequenceModel):
     cell: ClassVar[Cell]
+    # From torch's first weights, a dense or LSTM layer passes on about a third of its input. Seven leave so little
+    # that a branch forecasts a constant until its learning rate has run out.
+    branch_gain: ClassVar[float] = 1
 
     def __init__(self, shape: Shape, settings: SequenceSettings) -> None:
         super().__init__(shape, settings)
         narrow = max(settings.width // len(POLLUTANTS), 1)
         self.shared = Stack(self.cell, shape.features, settings.width, depth=2)
         self.branches = nn.ModuleList(
-            Stack(self.cell, settings.width, narrow, settings.depth) for _ in range(shape.outputs)
+            Stack(self.cell, settings.width, narrow, settings.depth, self.branch_gain) for _ in range(shape.outputs)
         )
         self.readouts = nn.ModuleList(Readout(narrow, 1, shape, settings, tied=True) for _ in range(shape.outputs))
 
@@ -43,11 +46,13 @@ class Hierarchical(SequenceModel):
 
 class Hmlp(Hierarchical):
     cell = "dense"
+    branch_gain = 2.5
     defaults = SequenceSettings(width=64, depth=7, learning_rate=1e-4, weight_decay=1e-5, patience=6)
 
 
 class Hlstm(Hierarchical):
     cell = "lstm"
+    branch_gain = 3.5
     defaults = SequenceSettings(width=48, depth=7, learning_rate=1e-4, weight_decay=0)
 
 

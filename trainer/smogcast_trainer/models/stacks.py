@@ -15,7 +15,8 @@ _FIRST_GUESS = 0.25
 
 
 class Stack(nn.Module):
-    def __init__(self, cell: Cell, inputs: int, width: int, depth: int) -> None:
+    def __init__(self, cell: Cell, inputs: int, width: int, depth: int, gain: float = 1) -> None:
+        """`gain` multiplies the first weights on each layer's input."""
         super().__init__()
         self.layers: nn.Module
         if cell == "dense":
@@ -23,6 +24,9 @@ class Stack(nn.Module):
             self.layers = nn.Sequential(*(layer for size in sizes for layer in (nn.Linear(size, width), nn.ReLU())))
         else:
             self.layers = (nn.LSTM if cell == "lstm" else nn.GRU)(inputs, width, depth, batch_first=True)
+        for name, weights in self.layers.named_parameters():
+            if "weight" in name and "_hh_" not in name:
+                weights.data *= gain
 
     def forward(self, values: Tensor, newest: int) -> Tensor:
         """The top layer's states at the `newest` hours."""

@@ -1,7 +1,7 @@
 """The first paper's experiment. Errors are in µg/m³, and sMAPE in percent."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from smogcast_trainer.papers.plots import forecast_plot, loss_plot
 from smogcast_trainer.papers.ridge import ridge
 from smogcast_trainer.papers.samples import Samples
 from smogcast_trainer.papers.timing import inference_milliseconds
-from smogcast_trainer.papers.utrecht_breukelen import INPUTS, Splits, read_splits, task
+from smogcast_trainer.papers.utrecht_breukelen import INPUTS, read_splits, task
 
 # Each with the most epochs that it gets in a quick run.
 MODELS: dict[str, tuple[type[SequenceModel], int]] = {
@@ -35,7 +35,7 @@ MODELS: dict[str, tuple[type[SequenceModel], int]] = {
     "GRU": (Gru, 25),
     "HGRU": (Hgru, 60),
 }
-# Chosen on the validation windows.
+# The paper's HGRU, with a recipe of our own.
 TUNED = SequenceSettings(
     hours=36,
     shortcut="level",
@@ -68,7 +68,7 @@ class HierarchicalStudy:
         self._splits, self._fitter = read_splits(folders), fitter
 
     def errors(self) -> Iterator[Finding]:
-        forecasts = {"Ridge": self._ridge()} | {name: run.test.forecast(run.model) for name, run in self._runs.items()}
+        forecasts = {"Ridge": self.ridge()} | {name: run.test.forecast(run.model) for name, run in self._runs.items()}
         measured = self._runs["HGRU"].test.measured
 
         def scores(score: Callable[..., np.ndarray], theirs: dict[str, tuple[float, ...]]) -> pd.DataFrame:
@@ -108,20 +108,14 @@ class HierarchicalStudy:
             name: self._run(name, kind, kind.defaults if self._fitter.full else kind.defaults.changed(epochs=epochs))
             for name, (kind, epochs) in MODELS.items()
         }
-        again = [replace(split, part="train") for split in self._splits.files if split.part == "val"]
-        both = replace(self._splits, files=[*self._splits.files, *again])
-        runs["HGRU, tuned"] = self._run("HGRU, tuned", Hgru, TUNED)
-        runs["HGRU, tuned, refitted"] = self._run("HGRU, tuned, refitted", Hgru, TUNED, both)
-        return runs
+        return runs | {"HGRU, tuned": self._run("HGRU, tuned", Hgru, TUNED)}
 
-    def _run(
-        self, name: str, kind: type[SequenceModel], settings: SequenceSettings, splits: Splits | None = None
-    ) -> Run:
+    def _run(self, name: str, kind: type[SequenceModel], settings: SequenceSettings) -> Run:
         settings = settings.changed(**self._fitter.changes)
-        windows = task(splits or self._splits, settings)
+        windows = task(self._splits, settings)
         return Run(*self._fitter.fit(name, kind, settings, windows), windows.test)
 
-    def _ridge(self) -> Floats:
+    def ridge(self) -> Floats:
         """On the last six input hours and the hour of the day. Windows start a whole number of days apart."""
         windows = task(self._splits, SequenceSettings(hours=DAY + _RIDGE_HOURS - 1))
         parts = (windows.training, windows.validation, windows.test)

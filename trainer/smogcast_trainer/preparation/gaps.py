@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor
+from torch.nn.functional import max_pool2d, pad
 
 # Keeps the weight of a site at no distance finite.
 _NEAREST_KM = 0.01
@@ -14,8 +15,8 @@ def interpolated(values: Tensor, longest: float = math.inf) -> Tensor:
 
     A gap at either end has no second point, and stays open.
     """
-    before, since = _carried(values)
-    after, until = (result.flip(-3) for result in _carried(values.flip(-3)))
+    before, since = _carried(values, longest)
+    after, until = (result.flip(-3) for result in _carried(values.flip(-3), longest))
     line = before + (after - before) * since / (since + until).clamp(min=1)
     return torch.where(since + until <= longest + 1, line, values)
 
@@ -49,18 +50,11 @@ def completed(values: Tensor, fallback: Tensor) -> Tensor:
     return torch.where(values.isnan(), fallback, values)
 
 
-def _carried(values: Tensor) -> tuple[Tensor, Tensor]:
-    """The newest known value at each hour, and its age. ONNX has no running maximum, so the reach doubles."""
-    age, reach = torch.zeros_like(values), 1
-    while reach < values.shape[-3]:
-        gap = values.isnan()
-        values, age = (
-            torch.where(gap, _delayed(values, reach), values),
-            torch.where(gap, _delayed(age, reach) + reach, age),
-        )
-        reach *= 2
-    return values, age
-
-
-def _delayed(values: Tensor, hours: int) -> Tensor:
-    return torch.cat([torch.full_like(values[..., :hours, :, :], math.nan), values[..., :-hours, :, :]], dim=-3)
+def _carried(values: Tensor, longest: float = math.inf) -> tuple[Tensor, Tensor]:
+    """The newest known value at each hour, and its age, which is exact up to `longest` and too high beyond it."""
+    count = values.shape[-3]
+    hours, reach = torch.arange(count, dtype=values.dtype)[:, None, None], int(min(count, longest + 1))
+    known_at = pad(torch.where(values.isnan(), -count, hours).flatten(-2), (0, 0, reach - 1, 0), value=-count)
+    # ONNX has no running maximum, but it can pool.
+    newest = max_pool2d(known_at.unsqueeze(-3), (reach, 1), stride=1).reshape(values.shape)
+    return values.gather(-3, newest.clamp(min=0).long()), hours - newest

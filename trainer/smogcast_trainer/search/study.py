@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import random
 import statistics
 import time
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from typing import Any, Literal
 import optuna
 import pandas as pd
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.exceptions import UpdateFinishedTrialError
 from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial, TrialState
 
@@ -62,17 +62,19 @@ class Worker:
                 known = study.get_trials(deepcopy=False)
                 if self._count(known, *_DONE) >= wanted:
                     return _ranking(known)
-                if any(trial.state == TrialState.WAITING for trial in known):
-                    study.optimize(self._objective, n_trials=1)
-                elif self._count(known, *_DONE, TrialState.RUNNING) >= wanted:
+                if self._count(known, *_DONE, TrialState.RUNNING) >= wanted:
                     time.sleep(min(heartbeat, 5))
-                elif self._grid:
-                    # Optuna's grid sampler would count a dead worker's point as visited.
-                    taken = {_point(trial) for trial in known if trial.state != TrialState.FAIL}
-                    point = random.choice([point for point in self._grid if _text(point) not in taken])
-                    study.enqueue_trial(point, user_attrs={"point": _text(point)})
                 else:
-                    study.optimize(self._objective, n_trials=1)
+                    self._run_trial(study)
+
+    def _run_trial(self, study: optuna.Study) -> None:
+        try:
+            study.optimize(self._objective, n_trials=1)
+        except (UpdateFinishedTrialError, ValueError) as error:
+            # Optuna has no error of its own for ending a trial that another worker has marked as failed.
+            if isinstance(error, ValueError) and "Cannot tell a FAIL trial" not in str(error):
+                raise
+            self._say("This worker missed four heartbeats, so its trial was handed back.")
 
     def _joined(self, storage: RDBStorage, name: str | None) -> optuna.Study:
         """By default a study is named for what it searches, so the same command finds it from any machine."""
@@ -102,8 +104,18 @@ class Worker:
     def _count(self, trials: list[FrozenTrial], *states: TrialState) -> int:
         return len({_point(trial) for trial in trials if trial.state in states})
 
+    def _options(self, trial: optuna.Trial) -> dict[str, Any]:
+        if not self._grid:
+            return {name: _suggested(trial, name, values) for name, values in self._space.distributions.items()}
+        # Optuna's grid sampler would count a dead worker's point as visited.
+        taken = {_point(other) for other in trial.study.get_trials(deepcopy=False) if other.state != TrialState.FAIL}
+        free = [point for point in self._grid if _text(point) not in taken] or self._grid
+        point = free[trial.number % len(free)]  # so that workers who look at one moment choose differently
+        trial.set_user_attr("point", point)
+        return point
+
     def _objective(self, trial: optuna.Trial) -> float:
-        options = {name: _suggested(trial, name, values) for name, values in self._space.distributions.items()}
+        options = self._options(trial)
         self._say(f"Trial {trial.number} starts: {' '.join(f'{name}={value}' for name, value in options.items())}")
         scores: list[float] = []
         try:
@@ -133,13 +145,16 @@ def _text(values: dict[str, Any]) -> str:
 
 
 def _point(trial: FrozenTrial) -> object:
-    """Two workers can take the same grid point at one moment, and it then counts once."""
-    return trial.user_attrs.get("point", trial.number)
+    """A grid point that two workers took counts once."""
+    return _text(trial.user_attrs["point"]) if "point" in trial.user_attrs else trial.number
 
 
 def _ranking(trials: list[FrozenTrial]) -> pd.DataFrame:
     finished = {_point(trial): trial for trial in trials if trial.state == TrialState.COMPLETE}
     if not finished:
         raise ModelError("Fitting diverged in every trial. Search lower learning rates.")
-    rows = {trial.number: {"score": trial.value, **trial.params} for trial in finished.values()}
+    rows = {
+        trial.number: {"score": trial.value, **trial.user_attrs.get("point", trial.params)}
+        for trial in finished.values()
+    }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("trial").sort_values("score")

@@ -1,0 +1,87 @@
+"""The papers' architectures beside `network` on the true 24-hour task at Breukelen, in 2023. Needs the `train` extra.
+
+    python benchmarks/architectures.py --archive data --out architectures
+
+Each is fitted on 2019 to 2022 as `smogcast train` fits it, with one short recipe. A rerun keeps the finished files.
+"""
+
+import argparse
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from smogcast.backtest import Backtest, archive_for
+from smogcast.contract import Regime
+from smogcast.history import History
+from smogcast.hours import parse_period
+from smogcast.model import Model
+from smogcast_trainer.findings import Table, present
+from smogcast_trainer.models import ARCHITECTURES
+from smogcast_trainer.training import Job, train
+
+BREUKELEN = "NL10641"
+FITTED = parse_period("2019-01-01T00:00Z", "2022-12-31T23:00Z")
+TESTED = parse_period("2023-01-02T00:00Z", "2023-12-30T00:00Z")
+EVERY = 47
+PAPERS = [name for name in ARCHITECTURES if name != "network"]
+# Each architecture keeps its width and depth. The first paper's own recipe needs hundreds of epochs.
+RECIPE = {
+    "hours": 12,
+    "shortcut": "linear",
+    "derived_inputs": True,
+    "scaling": "standard",
+    "gaps": "idw",
+    "feature_threshold": 0,
+    "learning_rate": 6e-3,
+    "branch_factor": 1,
+    "batch_size": 64,
+    "schedule": "cycle",
+    "averaging": 0.9,
+    "epochs": 20,
+}
+
+
+def fitted(name: str, archive: Path, folder: Path) -> Path:
+    out = folder / f"{name}.onnx"
+    if not out.exists():
+        job, started = Job(name, [str(archive)], *FITTED, [BREUKELEN], RECIPE), time.process_time()
+        train(job, out, out.with_suffix(".checkpoint"), say=partial(print, f"{name}:", file=sys.stderr))
+        print(f"{name}: fitted and exported in {time.process_time() - started:.0f} s of CPU", file=sys.stderr)
+    return out
+
+
+def scores(path: Path, history: History, weather: Regime = "none") -> pd.DataFrame:
+    test = Backtest(Model(path), history, *TESTED, [BREUKELEN], weather)
+    if test.overlaps_training:
+        sys.exit(f"{path} was fitted on 2023. Give a model that was fitted up to 2022.")
+    table = test.score(EVERY).hourly.table()
+    print(f"{path.stem}: RMSE {table['rmse'].round(2).to_dict()}", file=sys.stderr)
+    return table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--out", type=Path, required=True, help="the folder for the model files and the table")
+    parser.add_argument("--network", type=Path, default=Path(__file__).parent / "models/to-2022.onnx")
+    parser.add_argument("--models", nargs="+", choices=PAPERS, default=PAPERS)
+    args = parser.parse_args()
+
+    history = archive_for([args.archive], *TESTED)
+    tables = {name: scores(fitted(name, args.archive, args.out), history) for name in args.models}
+    tables["network"] = scores(args.network, history)
+    tables["network, perfect weather"] = scores(args.network, history, "perfect")
+    rows = {"persistence": {**tables["network"]["persistence_rmse"], "ratio": 1.0}}
+    for row, table in tables.items():
+        ratio = np.exp(np.log(table["rmse_ratio"]).mean())
+        rows[row] = {**table["rmse"], "ratio": ratio, "CRPS": table["crps"].mean(), "80%": table["coverage"].mean()}
+    title = "Breukelen, leads 1 to 24: RMSE in µg/m³, its ratio to persistence, CRPS, and the 80% interval's coverage"
+    present([Table("architectures", title, pd.DataFrame(rows).T)], args.out)
+
+
+if __name__ == "__main__":
+    main()
