@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import tomllib
 
@@ -166,3 +167,14 @@ def test_check_reports_a_receiver_that_cannot_be_reached(smogcast, tmp_path):
     code, found = findings(smogcast, config, "--offline", "--notify")
     assert (code, found["receiver hook"][0]) == (1, "failed")
     assert "secret" not in found["receiver hook"][1]
+
+
+def test_check_finds_the_credentials_of_the_running_service(smogcast, tmp_path, monkeypatch):
+    receiver = '[alerts.receivers.hook]\ntype = "webhook"\nurl = { credential = "hook" }'
+    config = write_settings(tmp_path, ["NL10643"], closed_feeds() + receiver)
+    monkeypatch.setattr("os.environ", {key: os.environ[key] for key in os.environ if key != "CREDENTIALS_DIRECTORY"})
+    monkeypatch.setattr("smogcast_daemon.setup.checks.SERVICE_CREDENTIALS", tmp_path / "credentials")
+    assert findings(smogcast, config, "--offline")[1]["receiver hook"][0] == "failed"
+    (tmp_path / "credentials").mkdir()
+    (tmp_path / "credentials" / "hook").write_text("http://127.0.0.1:1/hook")
+    assert findings(smogcast, config, "--offline")[1]["receiver hook"][0] == "ok"

@@ -24,6 +24,8 @@ from smogcast_daemon.snapshot import STALE_AFTER_HOURS
 
 Result: TypeAlias = Literal["ok", "warning", "failed"]
 
+# systemd keeps the running service's credentials here, for its user and root.
+SERVICE_CREDENTIALS = Path("/run/credentials/smogcast.service")
 _LOW_DISK_BYTES = 200 * 2**20
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -38,6 +40,8 @@ class Finding:
 def run_checks(config: Path | None, state_dir: Path | None, *, feeds: bool, notify: bool) -> Iterator[Finding]:
     """Raises InputError for settings that cannot be read, since nothing else can be tested then."""
     settings, path = load_settings(config, state_dir=state_dir), find_config(config)
+    if os.path.lexists(SERVICE_CREDENTIALS):
+        os.environ.setdefault("CREDENTIALS_DIRECTORY", str(SERVICE_CREDENTIALS))
     yield Finding("settings", "ok", str(path or "No file, so the defaults apply. `smogcast init` writes one."))
     checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
         "model": _model,
