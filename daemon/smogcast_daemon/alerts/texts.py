@@ -128,6 +128,7 @@ def _detail(alert: Alert, kind: EventKind, language: Language) -> str:
             chance=_chance(alert.probability, language),
             again=words["again"] if alert.measured else "",
             span=_span(prospect.first_hour - 1, prospect.last_hour, alert.issued, language),
+            highest=words["peak_of_mean" if rule.average_hours > 1 else "peak"],
             peak=_amount(rule, round(prospect.peak), language),
             high=_amount(rule, round(prospect.peak_high), language),
         )

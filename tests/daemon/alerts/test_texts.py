@@ -43,6 +43,7 @@ def test_where_what_when_how_high_how_likely_and_what_to_do(store, language, tit
 
 def test_a_measured_mean_is_told_as_such(store):
     _, body = composed(Watch(store), measured={"PM10": around(80, 24)}, PM10=80)
+    assert "That mean is expected to peak at 80" in body
     assert "70 µg/m³ or more, as a mean over 24 hours" in body
     assert "Measured: 80 µg/m³ on Fri 8 Sep 12:00. Over 95% chance that it lasts or returns" in body
     assert "to Sat 9 Sep 12:00 or later." in body

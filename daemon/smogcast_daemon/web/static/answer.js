@@ -37,7 +37,7 @@ function alertSummary({ station, stations, status }) {
 const alert = ({ severity, text }) =>
   html("div", { class: `alert ${severity}` },
     html("strong", { class: "severity" }, `▲ ${t.severities[severity]}`),
-    html("p", null, html("strong", null, text[language].level), ` ${text[language].detail}`,
+    html("p", null, html("strong", null, text[language].level), ` ${text[language].detail.replaceAll(" µg", "\u00a0µg")}`,
       html("span", { class: "what-to-do" }, text[language].advice)));
 
 function reading(title, value, absent, station) {
@@ -94,5 +94,5 @@ function hourly(page) {
 function dayLabel(day) {
   const bounds = [clock(day.from) !== "00:00" && t.from(clock(day.from)), clock(day.to) !== "00:00" && t.until(clock(day.to))];
   const extent = day.partial ? `${bounds.filter(Boolean).join(" ")} (${t.partDay})` : `(${t.wholeDay})`;
-  return html("li", null, html("strong", null, capital(longDay(day.from))), ` ${extent}: ${t.upTo} ${day.step}`);
+  return html("li", null, html("strong", null, capital(longDay(day.from))), ` ${extent}: ${t.upTo}\u00a0${day.step}`);
 }

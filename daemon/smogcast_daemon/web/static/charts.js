@@ -26,7 +26,8 @@ function card({ station, status }, name) {
   ];
   const rules = status.rules.filter((rule) => rule.pollutant === name && rule.name in station.probabilities);
   rules.sort((a, b) => a.level - b.level);
-  const figure = (label, value) => html("span", null, `${label} `, html("strong", null, number(value)));
+  // Instruments can read below zero in clean air, which would only puzzle as a headline.
+  const figure = (label, value) => html("span", null, `${label} `, html("strong", null, value < 0 ? "≈ 0" : number(value)));
   return html("article", { class: "card", "data-pollutant": name },
     html("div", { class: "heading" }, title,
       html("p", { class: "figures" },

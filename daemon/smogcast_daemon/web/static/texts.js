@@ -157,7 +157,7 @@ const nl = {
   wholeDay: "hele dag",
   from: (when) => `vanaf ${when}`,
   until: (when) => `tot ${when}`,
-  upTo: "hoogstens",
+  upTo: "hoogste waarde",
   noAlerts: "Geen meldingen",
   severities: { info: "Melding", warning: "Waarschuwing", critical: "Alarm" },
   alertsElsewhere: (count) => `Meldingen bij ${count} ${count > 1 ? "andere stations" : "ander station"}`,
