@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from smogcast.backtest import Backtest, fairmode, runner, summary
+from smogcast.backtest import Backtest, archive_for, fairmode, runner, summary
 from smogcast.backtest.case import Case
 from smogcast.backtest.episodes import largest_episodes
 from smogcast.backtest.report import report_html
@@ -16,6 +16,7 @@ from smogcast.quantities import POLLUTANTS
 from smogcast.rules.rule_set import rules_named
 from smogcast.simulation import simulated_history
 from smogcast.windows import Withheld
+from tests.support.needs import shared
 
 FIRST, LAST = parse_period("2040-08-28", "2040-09-03")
 PEAK = parse_hour("2040-08-31T14:00")
@@ -107,6 +108,19 @@ def test_naive_forecasts_get_the_models_delay():
     ozone = HISTORY.air[: PEAK + 1 - HISTORY.first, 0, 1]
     assert (case.persistence[0, 1] == ozone[-4]).all()
     np.testing.assert_array_equal(case.yesterday[0, 1], [*ozone[-24:-3], *ozone[-27:-24]])
+
+
+def test_the_error_grows_smoothly_as_the_newest_hours_are_withheld():
+    first, last = parse_period("2023-09-01", "2023-09-14")
+    history = archive_for([shared("data")], first, last).select(["NL10418", "NL10636", "NL10641", "NL10644"])
+    model, errors = Model(), []
+    for hours in (0, 1, 2, 3, 6, 12):
+        late = Withheld.nothing(1, 4)
+        late.newest[:] = hours
+        errors.append(Backtest(model, history, first, last, withheld=late).score(13).hourly.table()["crps"].sum())
+    steps = np.divide(errors[1:], errors[:-1])
+    assert errors[-1] > errors[0]
+    assert 0.97 < steps.min() <= steps.max() < 1.15
 
 
 def test_long_periods_in_blocks_give_the_same_scores(scored, monkeypatch):
