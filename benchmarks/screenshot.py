@@ -41,9 +41,11 @@ def main() -> None:
     snapshot = replayed(arguments.archive, arguments.model, parse_hour(arguments.at), days=7)
     print("Alerts stand at:", *(alert.station for alert in snapshot.alerts.active))
 
+    arguments.out.mkdir(exist_ok=True)
     with served(lambda: snapshot) as address, chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900}, color_scheme="light")
         page.goto(f"{address}?station={arguments.station}&lang=en", wait_until="networkidle")
+        page.wait_for_selector("#scorecard h2")
         top = page.locator("#scorecard").bounding_box()["y"]
         page.screenshot(
             path=arguments.out / "page.png", full_page=True, clip={"x": 0, "y": 0, "width": 1440, "height": top}

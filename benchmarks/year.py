@@ -1,12 +1,16 @@
 """A year of hourly cycles on the real air of 2023, through the live feed clients, with seeded faults.
 
-python -m benchmarks.year [--hours 8760] [--seed 0]
+python -m benchmarks.year [--hours 8760] [--seed 0] [--weather-every 12]
+
+Air always comes over HTTP. The weather feeds take most of the time, so outside outages only every twelfth hour asks
+them, and the others get the weather straight from the archive.
 """
 
 import argparse
 import json
 import logging
 import random
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -19,10 +23,11 @@ import pandas as pd
 
 from smogcast.archives import load_archive
 from smogcast.feeds.live import LiveSource
-from smogcast.hours import DAY, parse_hour
+from smogcast.hours import DAY, hour_of, parse_hour
 from smogcast.quantities import POLLUTANTS
 from smogcast.stations import DEFAULT_STATIONS
 from smogcast_daemon.alerts.delivery import Delivery
+from smogcast_daemon.archive_source import ArchiveSource
 from smogcast_daemon.metrics import Metrics
 from tests.support.alerting import Hook
 from tests.support.cycling import cycling, moment
@@ -39,11 +44,28 @@ RETENTION = {"history_days": 61, "forecast_days": 3}
 OZONE_RULE = {"name": "ozone-100", "pollutant": "O3", "level": 100}
 
 
+class SparingSource:
+    """The live feeds, but with the weather from `truth` in the hours for which `asks_weather` is false."""
+
+    def __init__(self, stand_in, folder, truth, asks_weather):
+        off = {"enabled": False}
+        self._all = LiveSource(stand_in.feed_settings(retries=1), folder)
+        self._air = LiveSource(stand_in.feed_settings(retries=1, knmi=off, open_meteo=off), folder)
+        self._archive, self._asks_weather = ArchiveSource(truth.between, "perfect"), asks_weather
+        self.backfill = self._all.backfill
+
+    def poll(self, now, held, deadline_seconds):
+        if self._asks_weather(hour_of(now)):
+            return self._all.poll(now, held, deadline_seconds)
+        air, weather = (source.poll(now, held, deadline_seconds) for source in (self._air, self._archive))
+        return replace(air, observed=weather.observed, modelled=weather.modelled, outlook_kind="forecast")
+
+
 class Year:
     """`run` returns figures, and `broken` then lists every promise that did not hold."""
 
-    def __init__(self, truth, codes, folder, seed=0, bad_luck=1):
-        self.truth, self.codes, self.folder = truth, codes, folder
+    def __init__(self, truth, codes, folder, seed=0, bad_luck=1, weather_every=12):
+        self.truth, self.codes, self.folder, self.weather_every = truth, codes, folder, weather_every
         self.random, self.bad_luck = random.Random(seed), bad_luck
         self.broken, self.counts, self.footprint = [], Counter(), {}
         self._until = Counter()  # the hour at which each mishap ends
@@ -65,6 +87,7 @@ class Year:
                 self._cycle(hour)
                 if (hour - first) // (30 * DAY) not in self.footprint:
                     self.footprint[(hour - first) // (30 * DAY)] = self._footprint()
+                    print(f"{self.counts['cycles']} cycles; broken so far: {self.broken}", file=sys.stderr)
                 hour += 1
             self._check_alerts()
             self._check_store(first, last)
@@ -75,12 +98,15 @@ class Year:
     def _started(self):
         receivers = {"hook": {"type": "webhook", "url": self._sink.url}}
         alerts = {"presets": ["dutch", "sensitive"], "rules": [OZONE_RULE], "receivers": receivers}
-        source = LiveSource(self._stand_in.feed_settings(retries=1), self.folder)
+        source = SparingSource(self._stand_in, self.folder, self.truth, self._asks_weather)
         with cycling(self.folder, source, "live", stations=self.codes, retention=RETENTION, alerts=alerts) as cycle:
             delivery = Delivery(cycle.settings.alerts, cycle.store, lambda: cycle.snapshot)
             delivery.start()
             yield cycle, delivery, Metrics(lambda: cycle.snapshot)
             delivery.stop()
+
+    def _asks_weather(self, hour):
+        return hour % self.weather_every == 0 or hour <= self._until["outage"]
 
     def _restart(self):
         self._daemon.close()
@@ -113,7 +139,8 @@ class Year:
         snapshot = cycle.run(self._clock.now)
         cycle.follow_up(self._clock.now)
         self._delivery.flush(10)
-        self._metrics.of_snapshot()
+        if self._asks_weather(hour):
+            self._metrics.of_snapshot()
         self._stand_in.requests.clear()
         self._sink.attempts.clear()
         self.counts["cycles"] += 1
@@ -166,13 +193,14 @@ def main():
     parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
     parser.add_argument("--hours", type=int, default=365 * DAY)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--weather-every", type=int, default=12)
     given = parser.parse_args()
     logging.disable(logging.ERROR)
     first = parse_hour("2023-01-01T00:00Z")
     truth = load_archive([given.archive], first - 30 * DAY, first + given.hours + 3 * DAY)
     truth = truth.select(sorted([*DEFAULT_STATIONS, *NEIGHBOURS]))
     with tempfile.TemporaryDirectory() as folder:
-        year = Year(truth, DEFAULT_STATIONS, Path(folder), given.seed)
+        year = Year(truth, DEFAULT_STATIONS, Path(folder), given.seed, weather_every=given.weather_every)
         print(json.dumps(year.run(first, given.hours) | {"CPU seconds": round(time.process_time())}, indent=1))
     raise SystemExit(bool(year.broken))
 
