@@ -56,10 +56,10 @@ def in_process(costs, state, history, now):
             for step in ("inference", "poll", "history", "forecast", "csv", "alerts", "score", "record", "scorecard"):
                 costs[f"- {step}, ms"].append(1000 * snapshot.timings[step])
             with costs.timing("Rendering the metrics after it"):
-                metrics.text()
+                metrics.parts()
             for path in PATHS:
                 with costs.timing(f"`{path}`"):
-                    assert client.get(path).status_code == 200
+                    assert client.get(path, buffered=True).status_code == 200
         cycle.follow_up(moment(now - 1))
     costs["One forecast file, MiB"].append(cycle.files.latest.stat().st_size / 2**20)
 

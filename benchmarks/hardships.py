@@ -1,6 +1,6 @@
 """The real daemon under crowds of clients, 100 reloads and a full disk.
 
-python -m benchmarks.hardships [--stations 100] [--small-disk FOLDER]
+python -m benchmarks.hardships [--stations 100] [--reloads 100] [--small-disk FOLDER]
 
 FOLDER must be on a file system of its own, of about 64 MiB, which this fills: mount -t tmpfs -o size=64m tmpfs FOLDER
 """
@@ -132,11 +132,12 @@ def full_disk(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stations", type=int, default=100)
+    parser.add_argument("--reloads", type=int, default=100)
     parser.add_argument("--small-disk", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, daemon_on(Path(folder), given.stations) as daemon:
-        print(json.dumps(reloads(daemon, Path(folder), 100)), flush=True)
-        print(json.dumps(crowds(daemon, 5)), flush=True)
+        print(json.dumps(reloads(daemon, Path(folder), given.reloads)), flush=True)
+        print(json.dumps(crowds(daemon, 3)), flush=True)
     if given.small_disk:
         with tempfile.TemporaryDirectory(dir=given.small_disk) as folder:
             print(json.dumps(full_disk(Path(folder))))

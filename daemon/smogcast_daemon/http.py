@@ -11,6 +11,7 @@ from waitress.server import create_server
 from smogcast.errors import InputError
 from smogcast.hours import iso
 from smogcast_daemon.metrics import Metrics
+from smogcast_daemon.shared_body import sent_without_copy
 from smogcast_daemon.snapshot import Snapshot
 from smogcast_daemon.web import blueprint
 
@@ -18,10 +19,11 @@ from smogcast_daemon.web import blueprint
 def create_app(get_snapshot: Callable[[], Snapshot], metrics: Metrics) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.register_blueprint(blueprint(get_snapshot))
+    app.after_request(sent_without_copy)
 
     @app.get("/metrics")
     def exposition() -> Response:
-        return Response(metrics.text(), content_type="text/plain; version=0.0.4; charset=utf-8")
+        return Response(metrics.parts(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
     @app.get("/healthz")
     def health() -> tuple[Response, int]:

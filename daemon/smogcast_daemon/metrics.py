@@ -44,10 +44,11 @@ class Metrics:
         self._snapshot: Snapshot | None = None
         self._snapshot_text = b""
 
-    def text(self) -> bytes:
-        return self.of_snapshot() + _rendered([*_delivery(self._get_delivery()), *self._process.collect()])
+    def parts(self) -> list[bytes]:
+        """The text, in pieces of which all scrapes share the large ones."""
+        return [*self.of_snapshot(), _rendered([*_delivery(self._get_delivery()), *self._process.collect()])]
 
-    def of_snapshot(self) -> bytes:
+    def of_snapshot(self) -> list[bytes]:
         with self._rendering:
             snapshot = self._get_snapshot()
             forecast = snapshot.current_forecast()
@@ -59,7 +60,7 @@ class Metrics:
                 _single("forecast_available", "1 while there is a current forecast.", forecast is not None),
                 _single("clock_timestamp_seconds", "The daemon's time; simulated in replays.", snapshot.now()),
             ]
-            return self._forecast_text + self._snapshot_text + _rendered(passing)
+            return [self._forecast_text, self._snapshot_text, _rendered(passing)]
 
 
 def _cycle_results(snapshot: Snapshot) -> Iterator[Metric]:

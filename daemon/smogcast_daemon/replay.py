@@ -51,7 +51,7 @@ def replay(
                 raise SmogcastError(f"The replay stopped at {iso(hour)}. {cycle.failures[0]}")
             after_each(cycle.snapshot)
         with replacing(settings.state_dir / METRICS_NAME) as draft:
-            draft.write_bytes(Metrics(lambda: cycle.snapshot).of_snapshot())
+            draft.write_bytes(b"".join(Metrics(lambda: cycle.snapshot).of_snapshot()))
     if not cycle.snapshot.cycles.get("forecast"):
         raise NoDataError(f"The replay gave no forecast. {cycle.snapshot.reason} Check --from, --to and --stations.")
     return cycle.snapshot

@@ -1,6 +1,8 @@
 """The running service around a cycle: schedule, HTTP, delivery, signals and systemd's watchdog."""
 
+import ctypes
 import logging
+import platform
 import queue
 import signal
 import socket
@@ -69,7 +71,9 @@ class Service:
         snapshot = self.cycle.snapshot
         status = f"Forecast issued at {iso(snapshot.forecast.issued)}" if snapshot.forecast else snapshot.reason
         notify(f"STATUS={status}")
-        self.metrics.text()  # so that no scrape has to wait for the large part
+        self.metrics.parts()  # so that no scrape has to wait for the large part
+        if platform.libc_ver()[0] == "glibc":  # which would hold on to the cycle's freed memory for the idle hour
+            ctypes.CDLL(None).malloc_trim(0)
 
     def _watch(self, signals: queue.SimpleQueue[int]) -> None:
         ping_seconds = watchdog_seconds()

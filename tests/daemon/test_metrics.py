@@ -3,15 +3,18 @@ import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import requests
 
 from smogcast.model_shelf import ModelShelf, Verdict
 from smogcast_daemon.alerts.delivery import DeliveryStats
-from smogcast_daemon.http import create_app
+from smogcast_daemon.http import create_app, listen_on, serving
 from smogcast_daemon.metrics import Metrics
 from smogcast_daemon.snapshot import STALE_AFTER_HOURS, Snapshot
 from tests.support.cycling import CODES, NOW, cycling, metrics_of, moment, past_and_future
+from tests.support.daemon_process import resident_mib
 from tests.support.needs import program
 
 HOSTILE = '=cmd|"/c calc"!A1 \\ "} 1\nsmogcast_evil{a="<script>alert(1)</script>'
@@ -36,7 +39,7 @@ def snapshot(state_dir):
 
 @pytest.fixture(scope="module")
 def text(snapshot):
-    return Metrics(lambda: snapshot, lambda: {"phone": DeliveryStats(1, 2, 3, 4)}).text().decode()
+    return b"".join(Metrics(lambda: snapshot, lambda: {"phone": DeliveryStats(1, 2, 3, 4)}).parts()).decode()
 
 
 def test_promtool_finds_no_fault(text):
@@ -102,3 +105,13 @@ def test_a_hostile_station_name_stays_text(snapshot, state_dir):
 def test_the_server_only_reads(snapshot):
     client = create_app(lambda: snapshot, Metrics(lambda: snapshot)).test_client()
     assert {client.post(path).status_code for path in ("/", "/metrics", "/healthz")} == {405}
+
+
+def test_stalled_scrapes_share_one_copy_and_each_still_gets_the_whole(snapshot):
+    parts = [bytes([number]) * 2**22 for number in range(3)]
+    app = create_app(lambda: snapshot, SimpleNamespace(parts=lambda: parts))
+    with serving(app, listen_on("127.0.0.1", 0)) as address:
+        before = resident_mib()
+        replies = [requests.get(f"{address}metrics", stream=True, timeout=60) for _ in range(20)]
+        assert resident_mib() - before < 60  # copies would take 240
+        assert all(reply.content == b"".join(parts) for reply in replies)

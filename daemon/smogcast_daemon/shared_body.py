@@ -1,0 +1,44 @@
+"""Replies that are sent from the bytes that the daemon holds anyway.
+
+waitress copies a plain body for each client, so a few hundred stalled scrapes would take a gigabyte. A file it reads
+only as fast as the client does.
+"""
+
+import io
+from collections.abc import Iterable
+from typing import IO, cast
+
+from flask import Response, request
+from werkzeug.wsgi import wrap_file
+
+
+def sent_without_copy(response: Response) -> Response:
+    if response.is_sequence and response.status_code == 200:
+        body = _Joined(response.iter_encoded())
+        response.content_length = body.size
+        response.response = wrap_file(request.environ, cast(IO[bytes], body))
+        response.direct_passthrough = True
+    return response
+
+
+class _Joined(io.RawIOBase):
+    """Several byte strings as one file."""
+
+    def __init__(self, parts: Iterable[bytes]) -> None:
+        self._parts, self._position = list(parts), 0
+        self.size = sum(map(len, self._parts))
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self.size)[whence]
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        first, last, pieces = self._position, self.size if size < 0 else self._position + size, []
+        for part in self._parts:
+            pieces.append(part[max(first, 0) : max(last, 0)])
+            first, last = first - len(part), last - len(part)
+        self._position += sum(map(len, pieces))
+        return b"".join(pieces)
