@@ -86,6 +86,17 @@ def silent(bench: Bench, code: str, hours: int) -> pd.DataFrame:
     return bench.table(codes=[code], withheld=withheld)
 
 
+def as_new_sites(bench: Bench) -> pd.DataFrame:
+    """Moved 200 m, the stations no longer match what the model has learnt about their sites."""
+    moved = tuple(
+        replace(station, latitude=station.latitude + 0.002)
+        if station.code in STATIONS and station.latitude
+        else station
+        for station in bench.history.stations
+    )
+    return replace(bench, history=replace(bench.history, stations=moved)).table()
+
+
 def one_by_one(table_of: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
     """The scores over all stations, when each needs a backtest of its own."""
     tables = pd.concat(map(table_of, STATIONS))
@@ -115,6 +126,7 @@ def faults(bench: Bench) -> Iterable[tuple[str, pd.DataFrame]]:
     yield "Half the network gone, at random", half_gone(bench, regional=False)
     yield "Half the network gone, on one side", half_gone(bench, regional=True)
     yield "Cold start", one_by_one(lambda code: cold_start(bench, code))
+    yield "Station taken for a new one", as_new_sites(bench)
     yield "Station silent for a week", one_by_one(lambda code: silent(bench, code, 7 * DAY))
 
 

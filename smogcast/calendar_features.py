@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from holidays.countries.netherlands import Netherlands
+from holidays import country_holidays
 
 from smogcast.hours import LOCAL_ZONE, SECONDS_PER_HOUR, Hour
 from smogcast.quantities import Floats
@@ -32,7 +32,7 @@ _LATITUDE, _LONGITUDE = np.radians(52.1), 5.18
 @cache
 def _holidays(year: int) -> list[np.datetime64]:
     # Good Friday and Liberation Day are working days for most people.
-    days = Netherlands(years=year, language="nl").items()
+    days = country_holidays("NL", years=year, language="nl").items()
     return [np.datetime64(day) for day, name in days if name.lower() not in ("goede vrijdag", "bevrijdingsdag")]
 
 

@@ -33,7 +33,7 @@ _IN_TIME = _correlator(np.abs(_LEADS[:, None] - _LEADS) / _MEMORY_HOURS)
 _IN_SPACE = _correlator(np.linalg.norm(_SITES[:, None] - _SITES, axis=-1) / _REACH_KM)
 # Pressure errors are far smoother than the rest; rough ones would invent gales.
 _PRESSURE_IN_SPACE = _correlator(np.linalg.norm(_SITES[:, None] - _SITES, axis=-1) / (10 * _REACH_KM))
-_SIZES = np.linspace(*np.array([ERROR_SIZES[name] for name in WEATHER], np.float32).T, HORIZON, dtype=np.float32).T
+_SIZES = np.array([np.linspace(*ERROR_SIZES[name], HORIZON) for name in WEATHER], np.float32)
 _LOW, _HIGH = np.array(list(WEATHER_RANGES.values()), np.float32).T
 
 

@@ -21,7 +21,8 @@ def calibrate(
     module: Architecture, sampler: Sampler, issues: Ints
 ) -> tuple[dict[Regime, Calibration], dict[str, float]]:
     """The calibration for each kind of weather input, and the scores on those same hours."""
-    calibrations, scores = {}, {}
+    calibrations: dict[Regime, Calibration] = {}
+    scores: dict[str, float] = {}
     for regime in REGIMES:
         batches = sampler.survey(issues, batches=30, targets=3 * module.plan.targets_per_issue, regime=regime)
         with torch.no_grad():

@@ -1,4 +1,4 @@
-"""The forecast loss. Tensors are (issue, target, lead, pollutant, …) in µg/m³, with NaN where nothing was measured."""
+"""The forecast loss, of values in µg/m³ by pollutant (and quantile), with NaN where nothing was measured."""
 
 import torch
 from torch import Tensor

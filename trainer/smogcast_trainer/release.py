@@ -67,5 +67,5 @@ def parity_windows(sampler: Sampler, issues: Ints) -> list[Window[np.ndarray]]:
 
 
 def _measured_lately(history: History) -> dict[str, list[str]]:
-    active = np.isfinite(history.air).any(axis=0)
+    active = np.asarray(np.isfinite(history.air).any(axis=0))
     return {code: [POLLUTANTS[n] for n in np.flatnonzero(row)] for code, row in zip(history.codes, active, strict=True)}

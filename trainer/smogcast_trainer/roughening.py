@@ -15,7 +15,7 @@ def outages(targets: Ints, active: Bools, positions: np.ndarray, random: np.rand
     """What to withhold at each issue, and the targets, which a cold start narrows to its own few stations."""
     issues, stations = active.shape
     withheld, targets = Withheld.nothing(issues, stations), targets.copy()
-    for n, luck in enumerate(random.random(issues)):
+    for n, luck in enumerate(random.random(len(active))):
         reach, newest = withheld.reach[n], withheld.newest[n]
         others = np.ones(stations, np.bool_)
         others[targets[n]] = False

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +102,8 @@ def export_checkpoint(checkpoint_path: Path, out: Path, archives: Sequence[str] 
     """Writes the best weights so far of a `train` job. `archives` replace the folders that the job named."""
     checkpoint = Checkpoint.read(checkpoint_path)
     try:
-        job = Job(**checkpoint.job | ({"archives": list(archives)} if archives else {}))
+        job = Job(**checkpoint.job)
+        job = replace(job, archives=list(archives) or job.archives)
         module, sampler, spans = _prepare(job)
         module.load_state_dict(list(checkpoint.fits.values())[-1]["best"])
     except (TypeError, RuntimeError) as error:

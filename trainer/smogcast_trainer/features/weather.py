@@ -75,7 +75,7 @@ def weather_features(window: Window[Tensor], here: Tensor) -> WeatherFeatures:
     travel = wind.cumsum(2) * _WIND_UNIT * _KM_PER_HOUR
     origins = here[:, :, None] - travel
     lasting = latest / (latest.square().sum(-1, keepdim=True) + 0.05).sqrt() * _WIND_MEMORY
-    x, y = torch.where(ahead(has)[..., :2] > 0, torch.cat([ahead(x), ahead(y)], dim=-1), lasting).split(1, dim=-1)
+    x, y = torch.where(ahead(has)[..., :2] > 0, torch.cat([ahead(x), ahead(y)], dim=-1), lasting).chunk(2, dim=-1)
     direction = torch.cat([x, y, x * x - y * y, 2 * x * y, x * (x * x - 3 * y * y), y * (3 * x * x - y * y)], dim=-1)
     by_lead = [
         ahead(hourly),

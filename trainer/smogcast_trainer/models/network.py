@@ -50,8 +50,16 @@ class Network(Architecture):
 
     def __init__(self, options: dict[str, Any]) -> None:
         super().__init__(options)
-        sizes = (options[name] for name in ("epochs", "steps_per_epoch", "batch_size", "targets_per_issue"))
-        self.plan = Plan(*sizes, averaging=0.997, rough=True, max_gradient_norm=options["members"] ** -0.5, coarse=True)
+        self.plan = Plan(
+            epochs=options["epochs"],
+            steps_per_epoch=options["steps_per_epoch"],
+            issues_per_batch=options["batch_size"],
+            targets_per_issue=options["targets_per_issue"],
+            averaging=0.997,
+            rough=True,
+            max_gradient_norm=options["members"] ** -0.5,  # about 1 for each member
+            coarse=True,
+        )
         self.members = nn.ModuleList(Member(options) for _ in range(options["members"]))
 
     def with_stations(self, stations: Sequence[Station]) -> Self:
@@ -63,7 +71,7 @@ class Network(Architecture):
     def forward(self, window: Window[Tensor]) -> tuple[Tensor, Tensor]:
         inputs = network_inputs(window)
         mean, quantiles = (
-            torch.stack(outputs).mean(0).transpose(0, 1).unflatten(0, window.targets.shape)
+            torch.unflatten(torch.stack(outputs).mean(0).transpose(0, 1), 0, window.targets.shape)
             for outputs in zip(*(member(inputs) for member in self.members), strict=True)
         )
         return mean, quantiles
@@ -83,8 +91,8 @@ class Network(Architecture):
         inputs = network_inputs(batch.window)
         years_ago = batch.years_ago.repeat_interleave(batch.truth.shape[1])[:, None]
         truth = batch.truth.flatten(0, 1).transpose(0, 1).contiguous()
-        losses = [forecast_loss(*member(blurred(inputs, years_ago)), truth) for member in self.members]
-        return torch.stack(losses).mean()
+        outputs = (member(blurred(inputs, years_ago)) for member in self.members)
+        return torch.stack([forecast_loss(mean, quantiles, truth) for mean, quantiles in outputs]).mean()
 
 
 def _sites(known: list[list[float]], stations: Sequence[Station]) -> list[list[float]]:

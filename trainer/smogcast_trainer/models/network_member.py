@@ -60,7 +60,7 @@ class Member(nn.Module):
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """The mean and the quantiles, each (lead, case, pollutant, …)."""
         site, is_known = self._site(inputs.place)
-        sensitivity = site[:, _SITE_FEATURES:].unflatten(-1, (DRIVERS, len(POLLUTANTS)))
+        sensitivity = torch.unflatten(site[:, _SITE_FEATURES:], -1, (DRIVERS, len(POLLUTANTS)))
         response = (inputs.drivers @ sensitivity).transpose(0, 1).contiguous()
         facts = [inputs.air_summary, inputs.weather_summary, inputs.occasion, inputs.season, inputs.years_ago / 2.5]
         state = self.read(torch.cat([*facts, site[:, :_SITE_FEATURES], is_known], dim=-1))
@@ -74,7 +74,7 @@ class Member(nn.Module):
         centre = self.centre(hour).unflatten(-1, (2 + ANCHORS, len(POLLUTANTS)))
         carried = (centre[:, :, 2:] * inputs.anchors).sum(2)
         median = inputs.level + 0.3 * response + carried + centre[:, :, 0]
-        gaps = torch.exp(self.spread(hour).clamp(-8, 4)).unflatten(-1, (len(POLLUTANTS), _GAPS))
+        gaps = torch.unflatten(self.spread(hour).clamp(-8, 4).exp(), -1, (len(POLLUTANTS), _GAPS))
         mean = unsquash((median + 0.3 * centre[:, :, 1])[..., None])[..., 0]
         return mean, unsquash(median[..., None] + gaps @ _LADDER)
 
