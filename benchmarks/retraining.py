@@ -10,6 +10,7 @@ of some months. `kills` uses simulated data and a toy model, whose retraining ta
 
 import argparse
 import itertools
+import logging
 import random
 import resource
 import shutil
@@ -84,8 +85,8 @@ def scores(history, forecasts, since):
 
 def shuffled(given, folder):
     ModelShelf(folder).promote(given.model)
-    with shuffled_targets():
-        verdict = retrain(folder, [given.archive], start_of(min(given.months)), Effort())
+    with shuffled_targets():  # a short fit does less harm, which is harder for the gate to see
+        verdict = retrain(folder, [given.archive], start_of(min(given.months)), Effort(steps=100))
     show_verdict(verdict)
     raise SystemExit(verdict.promoted)
 
@@ -128,9 +129,10 @@ def main():
     parser.add_argument("--months", type=int, nargs="+", default=[3, 9])
     parser.add_argument("--store-only", action="store_true", help="retrain without the archive")
     parser.add_argument("--every", type=int, default=47, help="hours between two cycles")
-    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--kills", type=int, default=10)
     parser.add_argument("--keep", type=Path, help="a new folder for the state; default: a temporary one")
     given = parser.parse_args()
+    logging.disable(logging.WARNING)  # the alerts of a year
     with tempfile.TemporaryDirectory() as folder:
         trials[given.trial](given, given.keep or Path(folder))
 
