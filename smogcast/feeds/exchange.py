@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import requests
@@ -57,7 +58,7 @@ class Exchange(threading.Thread):
         silence_seconds: float,
     ) -> None:
         super().__init__(name="feed-request", daemon=True)
-        self._get = lambda: session.get(url, headers=headers, stream=True, timeout=silence_seconds)
+        self._get = partial(session.get, url, headers=headers, stream=True, timeout=silence_seconds)
         self._write, self._max_bytes = write, max_bytes
         self._outcome: Answer | Exception = TimeoutError()
         self.socket: socket.socket | None = None

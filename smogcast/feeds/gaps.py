@@ -40,7 +40,7 @@ class Gaps:
         self._present: dict[str, Bools] = {}  # hour, pollutant
         self._asked: dict[str, np.ndarray] = {}
         hours = np.arange(self._first, newest + 1)
-        self._due = np.sum([hours <= (newest - age) // step * step for age, step in _ROUNDS], axis=0, dtype=np.int8)
+        self._due = np.array([hours <= (newest - age) // step * step for age, step in _ROUNDS]).sum(0).astype(np.int8)
         if history:
             present = np.isfinite(history.between(self._first, newest).air)
             self._present = {code: present[:, n] for n, code in enumerate(history.codes) if present[:, n].any()}
@@ -95,7 +95,7 @@ class Gaps:
         last = np.flatnonzero(wanted.any(axis=0))[-1]
         wanted[:, : max(last - span + 1, 0)] = False
         by_station = [(code, _runs(row, span)[0]) for code, row in zip(codes, wanted, strict=True) if row.any()]
-        by_network = _runs(wanted.any(axis=0), self.network_hours(page_size))
+        by_network = _runs(np.asarray(wanted.any(axis=0)), self.network_hours(page_size))
         station_cost = sum(math.ceil((b - a + 1) * _ROWS_PER_STATION_HOUR / page_size) for _, (a, b) in by_station)
         network_cost = len(by_network) * len(POLLUTANTS) * math.ceil(len(self._asked) / page_size)
         cheaper = network_works and network_cost < station_cost

@@ -31,9 +31,9 @@ class _Table(BaseModel):
 class LuchtmeetnetSettings(_Table):
     url: BaseUrl = "https://api.luchtmeetnet.nl/open_api"
     # The service allows 100 for each network address. The rest is left for clock differences and other programs.
-    requests_per_5_minutes: int = Field(90, ge=10)
+    requests_per_5_minutes: int = Field(default=90, ge=10)
     # Bursts are refused too. The requests that a forecast waits for keep a sixth of this.
-    seconds_between_requests: float = Field(3.2, ge=0, le=10)
+    seconds_between_requests: float = Field(default=3.2, ge=0, le=10)
 
 
 class KnmiSettings(_Table):
@@ -63,6 +63,6 @@ class FeedSettings(_Table):
     knmi: KnmiSettings = KnmiSettings()
     open_meteo: OpenMeteoSettings = OpenMeteoSettings()
     files: HistoryFileSettings = HistoryFileSettings()
-    timeout_seconds: float = Field(15, gt=0, le=300)  # for one whole reply; for a file, of silence
-    retries: int = Field(2, ge=0, le=10)
-    retry_wait_seconds: float = Field(1, ge=0, le=60)  # doubles at each retry
+    timeout_seconds: float = Field(default=15, gt=0, le=300)  # for one whole reply; for a file, of silence
+    retries: int = Field(default=2, ge=0, le=10)
+    retry_wait_seconds: float = Field(default=1, ge=0, le=60)  # doubles at each retry
