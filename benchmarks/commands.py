@@ -1,4 +1,4 @@
-"""CPU time and memory of each everyday command, as the table of docs/performance.md.
+"""CPU time of each everyday command, as the table of docs/performance.md.
 
 python -m benchmarks.commands [--archive FOLDER]
 """
@@ -10,13 +10,13 @@ import tempfile
 from pathlib import Path
 
 from tests.support.cycling import NOW, past_and_future
-from tests.support.daemon_process import SMOGCAST, Running, resident_mib, serving_now, write_settings
+from tests.support.daemon_process import SMOGCAST, Running, serving_now, write_settings
 
 STATIONS = 100
 
 
-def row(title, seconds, mib):
-    print(f"| {title} | {seconds:.2f} | {mib:.0f} |", flush=True)
+def row(title, seconds):
+    print(f"| {title} | {seconds:.2f} |", flush=True)
 
 
 def timed(folder, title, *arguments):
@@ -28,14 +28,14 @@ def timed(folder, title, *arguments):
         _, command.returncode, usage = os.wait4(command.pid, 0)
         log.seek(0)
         assert command.returncode == 0, log.read()
-    row(title, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    row(title, usage.ru_utime + usage.ru_stime)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
     archive = ("--archive", parser.parse_args().archive)
-    print("| Command | CPU seconds | Peak MiB |\n|---|--:|--:|")
+    print("| Command | CPU seconds |\n|---|--:|")
     history = past_and_future(stations=STATIONS)
     with tempfile.TemporaryDirectory() as name, serving_now(history, NOW) as stand_in:
         folder = Path(name)
@@ -47,7 +47,7 @@ def main():
             timed(folder, f"`{command}`", *command.split())
         with Running(folder, "demo", "--listen", "127.0.0.1:0") as demo:
             seconds = demo.metrics()["process_cpu_seconds_total",]
-            row("`demo`, until its page is filled", seconds, resident_mib(demo.process.pid, "VmHWM"))
+            row("`demo`, until its page is filled", seconds)
         days = (*archive, "--from", "2023-09-06", "--to", "2023-09-09", "--stations", "NL10643,NL10636,NL10641")
         timed(folder, "`replay`, 96 hours at 3 stations", "replay", *days, "--state-dir", folder / "replay")
         timed(folder, "`backtest` of the same", "backtest", *days, "--out", folder / "backtest.csv")

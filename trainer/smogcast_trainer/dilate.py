@@ -20,8 +20,8 @@ def shape_and_timing(forecast: Tensor, truth: Tensor, smoothing: float) -> tuple
     ours, theirs = forecast.reshape(-1, steps).T, truth.reshape(-1, steps).T
     row = torch.arange(steps)
     column = torch.arange(2 * steps - 1)[:, None] - row
-    cost = (theirs - ours[column.clamp(0, steps - 1)]).square()
-    cost = torch.where(((column >= 0) & (column < steps))[..., None], cost, _UNREACHABLE).unbind()
+    squares = (theirs - ours[column.clamp(0, steps - 1)]).square()
+    cost = torch.where(((column >= 0) & (column < steps))[..., None], squares, _UNREACHABLE).unbind()
     delay = ((row - column).to(forecast.dtype) / steps).square()[..., None]
 
     shape, timing = cost[0], torch.zeros_like(cost[0])

@@ -1,5 +1,7 @@
 """Pictures of correlations."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,7 +17,7 @@ def heat_map(name: str, title: str, matrix: pd.DataFrame, blank_below: float = 0
     axes = figure.add_subplot(title=title)
     figure.colorbar(axes.imshow(matrix.where(matrix.abs() >= blank_below), cmap="RdBu_r", vmin=-1, vmax=1), shrink=0.7)
     if size <= _MOST_LABELS:
-        style = {"fontsize": min(9, 500 / size), "parse_math": False}
+        style: dict[str, Any] = {"fontsize": min(9, 500 / size), "parse_math": False}
         axes.set_xticks(range(size), matrix.columns, rotation=90, **style)
         axes.set_yticks(range(size), matrix.index, **style)
     if size <= _MOST_NUMBERS:

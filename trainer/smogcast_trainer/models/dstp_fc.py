@@ -29,7 +29,7 @@ class DstpFc(SequenceModel):
     """All sites share one encoder and decoder. The settings `matching` and `fusion` make the paper's ablation."""
 
     reads = "a collection and its matches"
-    defaults = COMPACT.changed(loss="dilate")
+    defaults = COMPACT  # not the paper's DILATE: over 24 leads, its freedom to shift hours costs much accuracy
 
     def __init__(self, shape: Shape, settings: SequenceSettings) -> None:
         super().__init__(shape, settings)

@@ -21,10 +21,10 @@ class SequenceSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    width: int = Field(64, ge=1, le=1024)
-    depth: int = Field(1, ge=1, le=16)
-    hours: int = Field(PAST_HOURS, ge=2, le=PAST_HOURS)
-    neighbours: int = Field(4, ge=0, le=16)
+    width: int = Field(default=64, ge=1, le=1024)
+    depth: int = Field(default=1, ge=1, le=16)
+    hours: int = Field(default=PAST_HOURS, ge=2, le=PAST_HOURS)
+    neighbours: int = Field(default=4, ge=0, le=16)
     matching: bool = True
     fusion: bool = True
     shortcut: Literal["none", "level", "linear"] = "none"
@@ -32,15 +32,15 @@ class SequenceSettings(BaseModel):
     scaling: ScalingName = "min-max"
 
     loss: LossName = "mse"
-    learning_rate: float = Field(1e-3, gt=0, le=1)
-    branch_factor: float | None = Field(None, gt=0)
-    weight_decay: float = Field(0, ge=0, le=1)
-    batch_size: int = Field(16, ge=1, le=4096)
+    learning_rate: float = Field(default=1e-3, gt=0, le=1)
+    branch_factor: float | None = Field(default=None, gt=0)
+    weight_decay: float = Field(default=0, ge=0, le=1)
+    batch_size: int = Field(default=16, ge=1, le=4096)
     schedule: Literal["plateau", "cycle"] = "plateau"
-    windows_per_epoch: int | None = Field(None, ge=1)
-    epochs: int = Field(1000, ge=1)
-    patience: int = Field(15, ge=1)
-    averaging: float = Field(0, ge=0, lt=1)
+    windows_per_epoch: int | None = Field(default=None, ge=1)
+    epochs: int = Field(default=1000, ge=1)
+    patience: int = Field(default=15, ge=1)
+    averaging: float = Field(default=0, ge=0, lt=1)
 
     def changed(self, **changes: Any) -> Self:
         try:

@@ -72,7 +72,7 @@ def _read_site(file: ArchiveFile, first: Hour, last: Hour) -> tuple[str, np.ndar
         raise file.fault(f"its station is {', '.join(names)[:80] or 'missing'}. Keep one of the twelve sites a file.")
     times = pd.to_datetime(pd.DataFrame(numbers[:, : len(_TIME)], columns=_TIME), errors="coerce")
     if times.isna().any():
-        raise file.fault("it has no valid time. Mend or remove the line.", texts.index[times.isna().argmax()])
+        raise file.fault("it has no valid time. Mend or remove the line.", texts.index[int(times.isna().argmax())])
     hours = times.to_numpy("datetime64[h]").astype(np.int64) - UTC_OFFSET_HOURS
 
     measured = plausible(numbers[:, len(_TIME) :], dict(_COLUMNS.values()))

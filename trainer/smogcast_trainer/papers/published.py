@@ -3,7 +3,7 @@
 import pandas as pd
 
 # Oldenburg et al., Table 2. NO2, O3, PM10, PM2.5 and all four: first the column that it calls RMSE, then sMAPE.
-HIERARCHICAL_ERRORS = {
+HIERARCHICAL_ERRORS: dict[str, tuple[float, ...]] = {
     "MLP": (6.63, 7.53, 7.82, 4.85, 6.71),
     "HMLP": (5.99, 6.83, 7.95, 4.62, 6.35),
     "LSTM": (5.97, 6.39, 7.48, 4.32, 6.04),
@@ -11,7 +11,7 @@ HIERARCHICAL_ERRORS = {
     "GRU": (6.01, 6.18, 6.84, 3.94, 5.74),
     "HGRU": (5.35, 6.01, 6.59, 3.92, 5.47),
 }
-HIERARCHICAL_SMAPE = {
+HIERARCHICAL_SMAPE: dict[str, tuple[float, ...]] = {
     "MLP": (35.89, 41.90, 65.24, 53.15, 49.04),
     "HMLP": (31.84, 39.44, 65.42, 48.00, 46.27),
     "LSTM": (32.09, 38.09, 63.40, 51.70, 46.32),

@@ -48,7 +48,7 @@ class Samples:
         return self.at(self.ends[torch.randperm(len(self))[:count]])
 
     def batches(self, size: int = _SCORING_BATCH) -> Iterator[Batch]:
-        for ends in self.ends[:, None].split(size):
+        for ends in torch.split(self.ends[:, None], size):
             values = torch.cat([self.values[ends + torch.arange(1 - self.hours, 0)], self.newest[ends]], dim=1)
             series = Series(values, self.likeness.expand(len(ends), -1))
             yield series, self.scaling.of_targets(self.truth[ends + self.leads])

@@ -34,7 +34,7 @@ def inverse_distance(values: Tensor, places: Tensor, sites: Tensor) -> Tensor:
     weights = 1 / (squared_distances(places, sites) + _NEAREST_KM**2)
     known = ~values.isnan()
     total, weight = (
-        (weights @ part.transpose(-3, -2).flatten(-2)).unflatten(-1, (values.shape[-3], -1)).transpose(-3, -2)
+        torch.unflatten(weights @ part.transpose(-3, -2).flatten(-2), -1, (values.shape[-3], -1)).transpose(-3, -2)
         for part in (torch.where(known, values, 0), known.to(values.dtype))
     )
     return total / weight
