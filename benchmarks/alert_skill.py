@@ -120,7 +120,7 @@ def main() -> None:
     if options.write:
         page = PAGE.read_text("utf-8")
         for name, text in parts.items():
-            page = re.sub(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page)
+            page = re.sub(f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page, count=1)
         PAGE.write_text(page, "utf-8")
 
 

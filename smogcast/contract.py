@@ -14,8 +14,7 @@ from smogcast.windows import PAST_HOURS
 
 FORMAT_VERSION = 1
 CREDITS = (
-    "Air quality: RIVM, DCMR, GGD Amsterdam and the other Luchtmeetnet partners (CC BY 4.0). "
-    "Weather: KNMI (CC BY 4.0)."
+    "Air quality: RIVM, DCMR, GGD Amsterdam and the other Luchtmeetnet partners (CC BY 4.0). Weather: KNMI (CC BY 4.0)."
 )
 _PREFIX = "smogcast."
 # What the window builder and the runner take for granted.

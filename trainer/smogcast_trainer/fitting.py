@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from smogcast.history import History
 from smogcast.hours import DAY
@@ -44,8 +43,6 @@ def window_fit(module: Architecture, sampler: Sampler, training: Ints, validatio
             issues = training[np.searchsorted(cumulative[:-1], random.random(plan.issues_per_batch))]
             yield sampler.draw(issues, plan.targets_per_issue, random, rough=plan.rough)
 
-    # Fading weights underflow, and denormal numbers are many times slower.
-    torch.set_flush_denormal(True)
     return Fit(
         module,
         module.stages(),

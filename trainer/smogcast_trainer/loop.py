@@ -3,7 +3,8 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -108,7 +109,8 @@ class Fit:
             self._restore(self.checkpoint.fits[self.name])
         self._started = time.monotonic() - self._record.seconds
         while not self._record.exhausts(self.budget):
-            self._run_epoch(len(self._record.validation))
+            with _without_denormals():
+                self._run_epoch(len(self._record.validation))
             if self.checkpoint:
                 self.checkpoint.save(self.name, self._state())
             self.on_epoch(self._record)
@@ -197,3 +199,13 @@ class Fit:
             part.optimiser.load_state_dict(optimiser)
             if part.plateau:
                 part.plateau.load_state_dict(plateau)
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Decayed weights underflow, and denormal numbers are many times slower. The switch reaches beyond torch."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

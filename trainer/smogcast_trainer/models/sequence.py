@@ -17,7 +17,7 @@ _MEMORY_HOURS = 16
 
 
 class SequenceSettings(BaseModel):
-    """The defaults are the first paper's; docs/research.md describes each."""
+    """The defaults are the first paper's; docs/papers.md describes each."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

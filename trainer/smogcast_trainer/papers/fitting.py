@@ -30,7 +30,6 @@ class Fitter:
     def fit(
         self, label: str, kind: type[SequenceModel], settings: SequenceSettings, task: Task
     ) -> tuple[SequenceModel, Record]:
-        torch.set_flush_denormal(True)  # decayed weights underflow, and denormal numbers are slow
         torch.manual_seed(self.seed)
         model = kind(task.training.shape, settings)
         objective = Objective(model, lambda batch: point_loss(settings.loss, model(batch[0]), batch[1]))
