@@ -22,7 +22,9 @@ def reproduce(
         typer.Argument(help="hierarchical, dstp, or one of their tables, such as dstp-models. Default: all."),
     ] = None,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for tables, plots and fits.")] = Path("papers"),
-    full: Annotated[bool, typer.Option("--full", help="The papers' own sizes and epochs: days on a CPU.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="The second paper's own sizes and epochs: days on a CPU.")
+    ] = False,
     settings: Settings = None,
     seed: Seed = 0,
 ) -> None:

@@ -22,7 +22,7 @@ _MIN_GAIN = 1e-5
 @dataclass(frozen=True)
 class Fitter:
     folder: Path
-    full: bool = False  # the papers' own sizes and epochs, in place of ones that a CPU core manages in minutes
+    full: bool = False  # the second paper's own sizes and epochs, in place of ones that a CPU core manages in minutes
     changes: dict[str, Any] = field(default_factory=dict)  # the user's, to every model's settings
     seed: int = 0
     announce: Callable[[str], None] = lambda text: None

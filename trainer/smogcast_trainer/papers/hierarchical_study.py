@@ -26,15 +26,7 @@ from smogcast_trainer.papers.samples import Samples
 from smogcast_trainer.papers.timing import inference_milliseconds
 from smogcast_trainer.papers.utrecht_breukelen import INPUTS, read_splits, task
 
-# Each with the most epochs that it gets in a quick run.
-MODELS: dict[str, tuple[type[SequenceModel], int]] = {
-    "MLP": (Mlp, 400),
-    "HMLP": (Hmlp, 150),
-    "LSTM": (Lstm, 30),
-    "HLSTM": (Hlstm, 80),
-    "GRU": (Gru, 25),
-    "HGRU": (Hgru, 60),
-}
+MODELS = {"MLP": Mlp, "HMLP": Hmlp, "LSTM": Lstm, "HLSTM": Hlstm, "GRU": Gru, "HGRU": Hgru}
 # The paper's HGRU, with a recipe of our own.
 TUNED = SequenceSettings(
     hours=36,
@@ -104,10 +96,7 @@ class HierarchicalStudy:
 
     @cached_property
     def _runs(self) -> dict[str, Run]:
-        runs = {
-            name: self._run(name, kind, kind.defaults if self._fitter.full else kind.defaults.changed(epochs=epochs))
-            for name, (kind, epochs) in MODELS.items()
-        }
+        runs = {name: self._run(name, kind, kind.defaults) for name, kind in MODELS.items()}
         return runs | {"HGRU, tuned": self._run("HGRU, tuned", Hgru, TUNED)}
 
     def _run(self, name: str, kind: type[SequenceModel], settings: SequenceSettings) -> Run:
