@@ -104,7 +104,7 @@ def results(options: argparse.Namespace, probability: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=ROOT.parent / "shared" / "data")
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--model", type=Path, default=ROOT / "benchmarks" / "models" / "to-2022.onnx")
     parser.add_argument("--weather", choices=REGIMES, default="noisy")
     parser.add_argument("--every", type=int, default=7, help="hours between forecasts in 2023")

@@ -65,7 +65,7 @@ def scores(path: Path, history: History, weather: Regime = "none") -> pd.DataFra
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--out", type=Path, required=True, help="the folder for the model files and the table")
     parser.add_argument("--network", type=Path, default=Path(__file__).parent / "models/to-2022.onnx")
     parser.add_argument("--models", nargs="+", choices=PAPERS, default=PAPERS)

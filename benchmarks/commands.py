@@ -33,7 +33,7 @@ def timed(folder, title, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     archive = ("--archive", parser.parse_args().archive)
     print("| Command | CPU seconds |\n|---|--:|")
     history = past_and_future(stations=STATIONS)

@@ -86,7 +86,7 @@ def joined(runs: Sequence[Run]) -> Run:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--model", type=Path, default=Path("benchmarks/models/to-2022.onnx"))
     parser.add_argument("--error-size", type=float, default=2.5, help="of the bad weather forecast; 1 is typical")
     parser.add_argument("--tune", action="store_true")

@@ -125,7 +125,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trial", choices=trials)
     parser.add_argument("--model", type=Path, default=Path(__file__).parent / "models" / "to-2022.onnx")
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--months", type=int, nargs="+", default=[3, 9])
     parser.add_argument("--store-only", action="store_true", help="retrain without the archive")
     parser.add_argument("--every", type=int, default=47, help="hours between two cycles")

@@ -31,7 +31,7 @@ def replayed(archive: Path, model: Path | None, hour: int, days: int) -> Snapsho
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--model", type=Path, default=Path("benchmarks/models/to-2022.onnx"), help="has not seen 2023")
     parser.add_argument("--at", default="2023-09-09T08:00Z")
     parser.add_argument("--station", default="NL10418")

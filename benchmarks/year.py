@@ -190,7 +190,7 @@ class Year:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--archive", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--hours", type=int, default=365 * DAY)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--weather-every", type=int, default=12)
