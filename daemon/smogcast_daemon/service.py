@@ -1,8 +1,6 @@
 """The running service around a cycle: schedule, HTTP, delivery, signals and systemd's watchdog."""
 
-import ctypes
 import logging
-import platform
 import queue
 import signal
 import socket
@@ -14,6 +12,7 @@ from smogcast.errors import SmogcastError
 from smogcast.hours import iso
 from smogcast_daemon.alerts.delivery import DeliveryStats
 from smogcast_daemon.cycle import Cycle
+from smogcast_daemon.heap import return_freed_memory, share_one_heap
 from smogcast_daemon.http import create_app, serving
 from smogcast_daemon.metrics import Metrics
 from smogcast_daemon.schedule import Schedule
@@ -37,6 +36,7 @@ class Service:
 
     def serve(self, listener: socket.socket) -> None:
         """Returns after SIGTERM or Ctrl-C."""
+        share_one_heap()
         # Of Python's waiting primitives, only this one is safe in a signal handler.
         signals: queue.SimpleQueue[int] = queue.SimpleQueue()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -72,8 +72,7 @@ class Service:
         status = f"Forecast issued at {iso(snapshot.forecast.issued)}" if snapshot.forecast else snapshot.reason
         notify(f"STATUS={status}")
         self.metrics.parts()  # so that no scrape has to wait for the large part
-        if platform.libc_ver()[0] == "glibc":  # which would hold on to the cycle's freed memory for the idle hour
-            ctypes.CDLL(None).malloc_trim(0)
+        return_freed_memory()
 
     def _watch(self, signals: queue.SimpleQueue[int]) -> None:
         ping_seconds = watchdog_seconds()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -101,7 +102,7 @@ def parse_measurements(reply: Any, station: str = "") -> Readings:
         hour = full_hour_of(seconds_of(row.get("timestamp_measured") or row.get("timestamp_measured_end")))
         value, (low, high) = number_of(row.get("value")), POLLUTANT_RANGES[pollutant]
         if code and hour is not None and low <= value <= high:
-            readings[code, pollutant, hour] = value
+            readings[sys.intern(code), sys.intern(pollutant), hour] = value  # a backfill repeats each a thousand times
     return readings
 
 
@@ -123,7 +124,8 @@ def parse_station(reply: Any, code: str) -> Station:
 def air_table(readings: Readings) -> pd.DataFrame:
     if not readings:
         return no_air()
-    return pd.DataFrame([(*key, value) for key, value in sorted(readings.items())], columns=AIR_COLUMNS)
+    keys = sorted(readings)
+    return pd.DataFrame(keys, columns=AIR_COLUMNS[:-1]).assign(value=[readings[key] for key in keys])
 
 
 def _rows(reply: Any) -> list[Any]:
