@@ -1,4 +1,4 @@
-"""CPU time of each everyday command, as the table of docs/performance.md.
+"""CPU time of each everyday command, for the table of docs/performance.md.
 
 python -m benchmarks.commands [--archive FOLDER]
 """

@@ -1,4 +1,4 @@
-"""What the daemon costs at 2, 100 and 1,000 simulated stations, as the table of docs/performance.md.
+"""What the daemon costs at 2, 100 and 1,000 simulated stations, for the table of docs/performance.md.
 
 python -m benchmarks.cost [--stations 2 100 1000]
 
