@@ -26,14 +26,14 @@ def series(hours=30, sites=1, features=10):
 
 @pytest.mark.parametrize("name", HIERARCHICAL_COSTS)
 def test_the_defaults_have_the_papers_parameter_count(name):
-    kind = MODELS[name][0]
+    kind = MODELS[name]
     model = kind(ONE_HOUR_AHEAD, kind.defaults)
     assert sum(weights.numel() for weights in model.parameters()) == HIERARCHICAL_COSTS[name][0]
 
 
 @pytest.mark.parametrize("name", HIERARCHICAL_COSTS)
 def test_a_step_reads_its_own_input_hour_and_no_later_one(name):
-    kind, inputs = MODELS[name][0], series()
+    kind, inputs = MODELS[name], series()
     model = kind(ONE_HOUR_AHEAD, kind.defaults.changed(depth=1, width=32, scaling="standard"))
     (reach,) = torch.autograd.grad(
         model(inputs._replace(values=inputs.values.requires_grad_()))[:, 9].sum(), inputs[:1]
