@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,6 @@ from smogcast.hours import HORIZON, Hour
 from smogcast.outlook import WeatherKind
 from smogcast.quantities import MEDIAN, POLLUTANTS, QUANTILE_LEVELS, Bools, Floats, Ints
 from smogcast.stations import Station
-
-Tier: TypeAlias = Literal["model", "neighbours", "baseline"]
 
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(level) for level in QUANTILE_LEVELS], np.float32)
 PATH_COUNT = 200
