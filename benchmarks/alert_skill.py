@@ -1,8 +1,8 @@
 """Chooses the default firing probability on the years before 2023, and scores the rules on 2023.
 
-    python benchmarks/alert_skill.py              # prints the tables of docs/alert-skill.md
-    python benchmarks/alert_skill.py --write      # and puts them there
-    python benchmarks/alert_skill.py --every 1    # every hour of 2023
+    python -m benchmarks.alert_skill              # prints the tables of docs/alert-skill.md
+    python -m benchmarks.alert_skill --write      # and puts them there
+    python -m benchmarks.alert_skill --every 1    # every hour of 2023
 
 The intervals between issues are prime, so that all hours of the day take their turn.
 """
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.dutch_benchmark import data_parser
 from smogcast.backtest import Backtest, archive_for
 from smogcast.contract import REGIMES
 from smogcast.hours import parse_period
@@ -22,8 +23,7 @@ from smogcast.rules.rule import DEFAULT_PROBABILITY, Rule
 from smogcast.rules.rule_set import RuleSet
 from smogcast.rules.scoring import RuleScorer
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs" / "alert-skill.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "alert-skill.md"
 CHOOSING_YEARS, TEST_YEAR = range(2018, 2023), 2023
 CANDIDATES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6)
 RULES = {rule.name: rule for rule in RuleSet(presets=("dutch", "sensitive")).in_force()}
@@ -103,9 +103,7 @@ def results(options: argparse.Namespace, probability: float) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("data"))
-    parser.add_argument("--model", type=Path, default=ROOT / "benchmarks" / "models" / "to-2022.onnx")
+    parser = data_parser(__doc__)
     parser.add_argument("--weather", choices=REGIMES, default="noisy")
     parser.add_argument("--every", type=int, default=7, help="hours between forecasts in 2023")
     parser.add_argument("--choose-every", type=int, default=29, help="the same for the years before")

@@ -1,11 +1,10 @@
 """The papers' architectures beside `network` on the true 24-hour task at Breukelen, in 2023. Needs the `train` extra.
 
-    python benchmarks/architectures.py --archive data --out architectures
+    python -m benchmarks.architectures --archive data --out architectures
 
 Each is fitted on 2019 to 2022 as `smogcast train` fits it, with one short recipe. A rerun keeps the finished files.
 """
 
-import argparse
 import sys
 import time
 from functools import partial
@@ -14,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.dutch_benchmark import EVERY_HOURS, FIRST, LAST, data_parser
 from smogcast.backtest import Backtest, archive_for
 from smogcast.contract import Regime
 from smogcast.history import History
@@ -25,8 +25,6 @@ from smogcast_trainer.training import Job, train
 
 BREUKELEN = "NL10641"
 FITTED = parse_period("2019-01-01T00:00Z", "2022-12-31T23:00Z")
-TESTED = parse_period("2023-01-02T00:00Z", "2023-12-30T00:00Z")
-EVERY = 47
 PAPERS = [name for name in ARCHITECTURES if name != "network"]
 # Each architecture keeps its width and depth. The first paper's own recipe needs hundreds of epochs.
 RECIPE = {
@@ -55,26 +53,24 @@ def fitted(name: str, archive: Path, folder: Path) -> Path:
 
 
 def scores(path: Path, history: History, weather: Regime = "none") -> pd.DataFrame:
-    test = Backtest(Model(path), history, *TESTED, [BREUKELEN], weather)
+    test = Backtest(Model(path), history, FIRST, LAST, [BREUKELEN], weather)
     if test.overlaps_training:
         sys.exit(f"{path} was fitted on 2023. Give a model that was fitted up to 2022.")
-    table = test.score(EVERY).hourly.table()
+    table = test.score(EVERY_HOURS).hourly.table()
     print(f"{path.stem}: RMSE {table['rmse'].round(2).to_dict()}", file=sys.stderr)
     return table
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("data"))
+    parser = data_parser(__doc__)
     parser.add_argument("--out", type=Path, required=True, help="the folder for the model files and the table")
-    parser.add_argument("--network", type=Path, default=Path(__file__).parent / "models/to-2022.onnx")
     parser.add_argument("--models", nargs="+", choices=PAPERS, default=PAPERS)
     args = parser.parse_args()
 
-    history = archive_for([args.archive], *TESTED)
+    history = archive_for([args.archive], FIRST, LAST)
     tables = {name: scores(fitted(name, args.archive, args.out), history) for name in args.models}
-    tables["network"] = scores(args.network, history)
-    tables["network, perfect weather"] = scores(args.network, history, "perfect")
+    tables["network"] = scores(args.model, history)
+    tables["network, perfect weather"] = scores(args.model, history, "perfect")
     rows = {"persistence": {**tables["network"]["persistence_rmse"], "ratio": 1.0}}
     for row, table in tables.items():
         ratio = np.exp(np.log(table["rmse_ratio"]).mean())

@@ -1,8 +1,8 @@
 """Fuzzes the parsers: each input must give a named error or a plausible result, never a crash or a hang.
 
     pip install atheris
-    python benchmarks/fuzz.py archives -max_total_time=300
-    python benchmarks/fuzz.py feeds -max_total_time=300
+    python -m benchmarks.fuzz archives -max_total_time=300
+    python -m benchmarks.fuzz feeds -max_total_time=300
 
 Further flags go to libFuzzer. It saves a failing input as crash-… in the temporary folder; give that file's path
 after the target's name to run it again.
@@ -30,7 +30,6 @@ with atheris.instrument_imports(include=["smogcast"]):
     from smogcast.quantities import POLLUTANT_RANGES, WEATHER_RANGES, plausible
     from smogcast.simulation import simulated_history
 
-sys.path.append(str(Path(__file__).parents[1]))
 from tests.support import archive_files
 
 FIRST, LAST = parse_period("2023-03-01T22:00", "2023-03-02T00:00")

@@ -1,6 +1,6 @@
 """Smogcast's inference for a whole network against Chronos-2's, in one run on one core. Needs the `peers` extra.
 
-    python benchmarks/inference.py
+    python -m benchmarks.inference
 
 The stations are simulated: neither model's cost depends on the values.
 """
@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from peer_chronos import Chronos
 
+from benchmarks.peer_chronos import Chronos
 from smogcast.hours import HORIZON, parse_hour
 from smogcast.model import SHIPPED_MODEL, Model
 from smogcast.outlook import Outlook

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 from chronos import Chronos2Pipeline
-from peer_inputs import COVARIATES, local_weather
 
+from benchmarks.peer_inputs import COVARIATES, local_weather
 from smogcast.history import History
 from smogcast.hours import HORIZON, Hour
 from smogcast.quantities import DECILES, QUANTILE_LEVELS, Floats, Ints

@@ -3,8 +3,8 @@
 import lightgbm
 import numpy as np
 import pandas as pd
-from peer_inputs import local_weather, places_km, weighted_mean
 
+from benchmarks.peer_inputs import local_weather, places_km, weighted_mean
 from smogcast.calendar_features import calendar_features
 from smogcast.history import History
 from smogcast.hours import DAY, HORIZON, Hour

@@ -1,7 +1,7 @@
 """Reruns a peer on the Dutch 24-hour benchmark, and writes its forecasts as Smogcast's CSV. Needs the `peers` extra.
 
-    python benchmarks/peers.py lightgbm --weather perfect --out lightgbm.csv
-    python benchmarks/peers.py chronos --weather none --out chronos.csv
+    python -m benchmarks.peers lightgbm --weather perfect --out lightgbm.csv
+    python -m benchmarks.peers chronos --weather none --out chronos.csv
 
 Scores are printed beside those of --model on the same hours. `--every 470` makes a short trial of it.
 """
@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from dutch_benchmark import FIRST, FITTED_FROM, FITTED_TO, LAST, STATIONS, benchmark_parser
 
+from benchmarks.dutch_benchmark import FIRST, FITTED_FROM, FITTED_TO, LAST, STATIONS, benchmark_parser
 from smogcast.archives import load_archive
 from smogcast.backtest import Backtest
 from smogcast.backtest.case import Case
@@ -38,11 +38,11 @@ def main() -> None:
     history = load_archive([args.archive], FITTED_FROM, LAST + HORIZON)
     ours = Backtest(Model(args.model), history, FIRST, LAST, STATIONS, args.weather)
     if args.peer == "lightgbm":
-        from peer_lightgbm import LightGbm
+        from benchmarks.peer_lightgbm import LightGbm
 
         peer = LightGbm(history, args.weather == "perfect", FITTED_TO, args.rows)
     else:
-        from peer_chronos import Chronos
+        from benchmarks.peer_chronos import Chronos
 
         peer = Chronos(history, args.weather == "perfect")
 

@@ -1,12 +1,11 @@
 """Replays real data through the scorekeeper, with and without recalibration, under good and bad weather forecasts.
 
-    python benchmarks/recalibration.py            # the figures of docs/scorecard.md, on 2023
-    python benchmarks/recalibration.py --tune     # other steps, on 2021
+    python -m benchmarks.recalibration            # the figures of docs/scorecard.md, on 2023
+    python -m benchmarks.recalibration --tune     # other steps, on 2021
 
 In each run the weather forecast is typical, and then either stays so or turns bad.
 """
 
-import argparse
 import tempfile
 import time
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.dutch_benchmark import STATIONS, data_parser
 from smogcast.archives import load_archive
 from smogcast.forecast import Forecast
 from smogcast.forecaster import Forecaster
@@ -30,7 +30,6 @@ from smogcast_daemon.scorecard.keeper import Scorekeeper
 from smogcast_daemon.scorecard.recalibration import STEP
 from smogcast_daemon.scorecard.settings import ScorecardSettings
 
-STATIONS = ("NL10641", "NL10636", "NL10404", "NL10418", "NL49014", "NL10131", "NL10138", "NL10934")
 WEEK = 7 * DAY
 WEEKS = 4
 
@@ -85,9 +84,7 @@ def joined(runs: Sequence[Run]) -> Run:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("data"))
-    parser.add_argument("--model", type=Path, default=Path("benchmarks/models/to-2022.onnx"))
+    parser = data_parser(__doc__)
     parser.add_argument("--error-size", type=float, default=2.5, help="of the bad weather forecast; 1 is typical")
     parser.add_argument("--tune", action="store_true")
     arguments = parser.parse_args()

@@ -8,7 +8,6 @@ python -m benchmarks.retraining kills
 of some months. `kills` uses simulated data and a toy model, whose retraining takes seconds.
 """
 
-import argparse
 import itertools
 import logging
 import random
@@ -22,6 +21,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.dutch_benchmark import STATIONS, benchmark_parser
 from smogcast.backtest.case import Case
 from smogcast.backtest.hourly_scores import HourlyScores
 from smogcast.hours import DAY, iso, parse_hour, parse_period
@@ -40,7 +40,6 @@ from tests.support.sabotage import killed, shuffled_targets
 from tests.support.toy_model import Toy, toy_history, write_toy
 
 FIRST, LAST = parse_period("2023-01-01", "2023-12-30")
-STATIONS = ("NL10641", "NL10636", "NL10404", "NL10418", "NL49014", "NL10131", "NL10138", "NL10934")
 
 
 def start_of(month):
@@ -122,13 +121,10 @@ def kills(given, folder):
 
 def main():
     trials = {trial.__name__: trial for trial in (replay, shuffled, kills)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = benchmark_parser(__doc__)
     parser.add_argument("trial", choices=trials)
-    parser.add_argument("--model", type=Path, default=Path(__file__).parent / "models" / "to-2022.onnx")
-    parser.add_argument("--archive", type=Path, default=Path("data"))
     parser.add_argument("--months", type=int, nargs="+", default=[3, 9])
     parser.add_argument("--store-only", action="store_true", help="retrain without the archive")
-    parser.add_argument("--every", type=int, default=47, help="hours between two cycles")
     parser.add_argument("--kills", type=int, default=10)
     parser.add_argument("--keep", type=Path, help="a new folder for the state; default: a temporary one")
     given = parser.parse_args()

@@ -1,7 +1,7 @@
 """The model card's tables: the benchmark with clean inputs, and with the faults of live data.
 
-    python benchmarks/robustness.py --archive data
-    python benchmarks/robustness.py --archive data --pair seen.onnx unseen.onnx
+    python -m benchmarks.robustness --archive data
+    python -m benchmarks.robustness --archive data --pair seen.onnx unseen.onnx
 
 The second form compares two models that were fitted alike, with and without the benchmark's stations as targets.
 """
@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dutch_benchmark import FIRST, FITTED_TO, LAST, STATIONS, benchmark_parser
 
+from benchmarks.dutch_benchmark import FIRST, FITTED_TO, LAST, STATIONS, benchmark_parser
 from smogcast.backtest import Backtest, archive_for
 from smogcast.backtest.runner import Result
 from smogcast.contract import REGIMES

@@ -3,13 +3,13 @@
 python -m benchmarks.screenshot
 """
 
-import argparse
 import logging
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.dutch_benchmark import data_parser
 from smogcast.hours import DAY, parse_hour
 from smogcast_daemon.alerts.settings import AlertSettings
 from smogcast_daemon.replay import load_for_replay, replay
@@ -30,9 +30,7 @@ def replayed(archive: Path, model: Path | None, hour: int, days: int) -> Snapsho
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--archive", type=Path, default=Path("data"))
-    parser.add_argument("--model", type=Path, default=Path("benchmarks/models/to-2022.onnx"), help="has not seen 2023")
+    parser = data_parser(__doc__)
     parser.add_argument("--at", default="2023-09-09T08:00Z")
     parser.add_argument("--station", default="NL10418")
     parser.add_argument("--out", type=Path, default=Path("docs/images"))
