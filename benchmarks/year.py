@@ -14,6 +14,8 @@ import tempfile
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -83,6 +85,7 @@ class Year:
         self._reported, self._served = truth.air.copy(), replace(truth, air=truth.air.copy())
         self._faulty = np.zeros(truth.air.shape, np.bool_)
         self._last_clean = self._newest_hour = 0
+        self._receiver_down = []
 
     def run(self, first, hours):
         self._clock = Clock(first)
@@ -138,6 +141,7 @@ class Year:
             self._stand_in.fail(self.random.choice(FEEDS), self.random.choice(FEED_FAULTS))
         self._stand_in.air_delay_minutes = 200 if hour < self._until["late"] and not calm else 20
         self._sink.status = 200 if calm or hour >= self._until["receiver"] else 503
+        self._receiver_down.append((hour, self._sink.status != 200))
         for fault in [name for name in begun if name in INSTRUMENT_FAULTS]:
             self._break_instrument(fault, max(hour, self._newest_hour + 1))
         if "revised" in begun:
@@ -208,8 +212,7 @@ class Year:
     def _check_alerts(self):
         rows = pd.read_csv(self.folder / "alerts.csv")
         self.counts["alert events"] = len(rows)
-        if events_written(self.folder) != events_received(self._sink):
-            self.broken.append("the receiver did not get exactly the events of alerts.csv")
+        self._check_receiver()
         if len({message["id"] for message in self._sink.received}) != len(self._sink.received):
             self.broken.append("the receiver got a message twice")
         standing = {alert.episode for alert in self._running.snapshot.alerts.active}
@@ -218,6 +221,19 @@ class Year:
             opening = course if episode in standing else course[:-1] if course[-1] == "resolved" else None
             if not opening or opening != ["firing"] + ["escalated"] * (len(opening) - 1):
                 self.broken.append(f"the episode {episode} went {course}")
+
+    def _check_receiver(self):
+        """It gets each event. After more than a day away it gets the present state, which must then be right."""
+        away = [[hour for hour, _ in run] for down, run in groupby(self._receiver_down, itemgetter(1)) if down]
+        replaced = {iso(hour) for run in away if max(run) - min(run) >= DAY for hour in range(min(run), max(run) + 7)}
+        written, received = events_written(self.folder), events_received(self._sink)
+        differences = [event for event in (written - received) + (received - written) if event[0] not in replaced]
+        self.counts["events replaced by the present state"] = (written - received).total()
+        self.broken += [f"the receiver and alerts.csv differ on {event}" for event in differences]
+        told = {alert["episode"]: alert["event"] for message in self._sink.received for alert in message["alerts"]}
+        standing = {episode for episode, event in told.items() if event not in ("resolved", "withdrawn")}
+        if standing != {alert.episode for alert in self._running.snapshot.alerts.active}:
+            self.broken.append("the receiver is left with other alerts than those that stand")
 
     def _check_store(self, first, last):
         first = max(first, last - 60 * DAY)

@@ -16,6 +16,7 @@ _SAME = 1
 # How far a regional pollutant can lie above the second highest neighbour, and below the second lowest.
 _ABOVE, _BELOW = 100, 70
 _FROM_NETWORK = 60
+_LEAST_JUMP = 12
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ def unwitnessed(grid: Floats, sister: Floats | None, first: Hour, limits: Limits
     doubted = ~confirms(before)
     if sister is not None:
         doubted &= ~confirms(sister[rows, stations])
+        # Dust is mostly coarse, so the fine particles show it only as a jump.
+        jump = sister[rows, stations] - sister[(rows - 1).clip(0), stations]
+        doubted &= ~(jump >= np.maximum(_LEAST_JUMP, limits.sister_share * grid[rows, stations]))
         doubted[doubted] = [not _is_new_year(first + row) for row in rows[doubted].tolist()]
     rows, stations = rows[doubted], stations[doubted]
     around = neighbours.readings(grid, rows, stations)

@@ -15,6 +15,7 @@ _ABOUT_ZERO = 3
 _DEAD_LEVEL, _DEAD_SPREAD = 1, 2
 # So many readings within such a spread, above such a level. High air is restless, and real ozone can rest at zero.
 _STUCK = ((7, 0, _DEAD_LEVEL), (4, 0, 60), (6, 1.5, 100), (DAY, 2, 15))
+_RELAPSE_LEVEL, _RELAPSE_SPREAD = 60, 1.5
 _DEAD_HOURS = 6
 
 
@@ -39,8 +40,18 @@ def instrument_faults(
     yield "zeroed", readings.cells(among_higher(zeros, limits.around_zeroed))
     yield "dead", readings.cells(among_higher(readings.flat(lifeless, _DEAD_HOURS, _DEAD_SPREAD), limits.around_dead))
     yield "dead", readings.cells(dead)
-    for count, spread, level in _STUCK:
-        yield "stuck", readings.cells(readings.flat(values > level, count, spread))
+    stuck = np.unique(np.concatenate([readings.flat(values > level, count, spread) for count, spread, level in _STUCK]))
+    yield "stuck", readings.cells(stuck)
+    if len(stuck):
+        yield "stuck", readings.cells(_relapses(readings, stuck))
+
+
+def _relapses(readings: Readings, stuck: Ints) -> Ints:
+    """High readings back at the value that the instrument was stuck at within the last day: a twitch is no repair."""
+    high = np.flatnonzero(readings.values > _RELAPSE_LEVEL)
+    high = high[high > stuck[0]]
+    stuck_at = readings.at(high, stuck[np.searchsorted(stuck, high) - 1], DAY)
+    return high[np.abs(readings.values[high] - stuck_at) <= _RELAPSE_SPREAD]
 
 
 def _after_fall(readings: Readings, zeros: Ints, fall: float) -> Ints:

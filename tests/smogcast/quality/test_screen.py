@@ -62,6 +62,9 @@ def test_a_lone_extreme_is_set_aside_and_the_original_is_kept(name, value, stati
         (SMOG, {"O3": [0, 0.4, -0.2]}, {0: "zeroed", 1: "zeroed", 2: "zeroed"}),
         (SMOG, {"O3": [30]}, {0: "lone"}),
         (SMOG, {"PM25": [0, 0]}, {0: "zeroed", 1: "zeroed"}),
+        (NIGHT, {"PM10": [20, 350, 20], "PM25": [8, 40, 8]}, {}),
+        (NIGHT, {"PM10": [20, 350, 20], "PM25": [8, 14, 8]}, {1: "lone"}),
+        (NIGHT, {"PM10": [20, 1500, 20], "PM25": [8, 40, 8]}, {1: "lone"}),
         (NIGHT, {"PM10": [-0.25], "NO2": [5, 5, 5]}, {}),
     ],
 )
@@ -153,3 +156,8 @@ def test_the_verdicts_do_not_depend_on_the_pieces(troubled, monkeypatch):
     monkeypatch.setattr(screening, "_BLOCK_HOURS", 17)
     np.testing.assert_array_equal(screen(troubled).reasons, whole.reasons)
     np.testing.assert_array_equal(screen(troubled).believed.confirmed_later, whole.believed.confirmed_later)
+
+
+def test_a_stuck_instrument_that_twitches_is_not_believed_when_it_sticks_again():
+    found = verdicts(changed(air_around(NIGHT), NIGHT, PM10=[250] * 10 + [125] + [250] * 3), NIGHT)
+    assert [found[hour] for hour in (11, 12, 13)] == ["stuck"] * 3
