@@ -30,8 +30,11 @@ def test_a_trained_file_serves_and_beats_persistence_on_later_days(train, tmp_pa
     assert ratios.mean() < 0.8
 
 
-def test_a_fit_goes_on_from_a_model_file_and_keeps_its_dates(train, tmp_path):
-    result = train("--start-from", SHIPPED_MODEL, "--set=epochs=1", "--set=steps_per_epoch=1", "--set=batch_size=2")
+@pytest.mark.parametrize("teachers", [[], ["--teacher", SHIPPED_MODEL]])
+def test_a_fit_goes_on_from_a_model_file_and_keeps_its_dates(train, tmp_path, teachers):
+    result = train(
+        "--start-from", SHIPPED_MODEL, *teachers, "--set=epochs=1", "--set=steps_per_epoch=1", "--set=batch_size=2"
+    )
     assert result.code == 0, result.err
     shipped, model = Model().contract, Model(tmp_path / "m.onnx").contract
     assert model.trained_from == shipped.trained_from
@@ -47,6 +50,7 @@ def test_a_fit_goes_on_from_a_model_file_and_keeps_its_dates(train, tmp_path):
         (["--set", "width"], "NAME=VALUE"),
         (["--set", "dropout=2"], "less than 1"),
         (["--start-from", SHIPPED_MODEL, "--set", "width=8"], "has other layers"),
+        (["--model", "mlp", "--stations", "NL90001", "--teacher", SHIPPED_MODEL], "only from one `network` to another"),
         (["--stations", "NL90009"], "no data for station NL90009"),
     ],
 )

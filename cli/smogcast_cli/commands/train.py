@@ -39,6 +39,10 @@ def train(
     start_from: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="Go on from this model file's weights.")
     ] = None,
+    teachers: Annotated[
+        list[Path] | None,
+        typer.Option("--teacher", exists=True, dir_okay=False, help="Imitate the mean of these model files."),
+    ] = None,
     checkpoint: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Keep the checkpoint here. Default: beside --out, until done.")
     ] = None,
@@ -53,9 +57,10 @@ def train(
     options = pairs(settings) | {name: value for name, value in named.items() if value}
     folders = [str(folder.resolve()) for folder in archives]
     period, weights = parse_period(start, end), str(start_from.resolve()) if start_from else None
-    job = training.Job(model.lower(), folders, *period, station_codes(stations), options, seed, weights)
+    taught_by = [str(file.resolve()) for file in teachers or []]
+    job = training.Job(model.lower(), folders, *period, station_codes(stations), options, seed, weights, taught_by)
     path = checkpoint or out.with_name(f"{out.name}.checkpoint")
-    guard({"--out": out, "--checkpoint": path}, inputs=[*archives, *filter(None, [start_from])])
+    guard({"--out": out, "--checkpoint": path}, inputs=[*archives, *filter(None, [start_from]), *(teachers or [])])
     contract = training.train(job, out, path, minutes or math.inf)
     if not checkpoint:
         path.unlink()

@@ -32,3 +32,10 @@ def test_a_mix_of_smooth_and_rough_days_keeps_the_range_of_the_highest_hour():
     low, high = np.quantile(fit_copula(QUANTILES, 100 + 5 * errors).max(axis=-1), [0.1, 0.9])
     highest = errors.max(axis=-1)
     assert ((low <= highest) & (highest <= high)).mean() == pytest.approx(0.8, abs=0.04)
+
+
+def test_a_lasting_share_widens_the_range_of_a_days_mean_but_not_of_an_hour():
+    truth = 100 + 5 * np.random.default_rng(0).normal(size=CASES)
+    plain, lasting = (fit_copula(QUANTILES, truth, share) for share in (0, 0.2))
+    assert lasting.mean(axis=-1).std() == pytest.approx(1.2 * plain.mean(axis=-1).std(), rel=0.05)
+    np.testing.assert_array_equal(np.sort(lasting, axis=1), np.sort(plain, axis=1))

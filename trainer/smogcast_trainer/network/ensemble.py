@@ -15,9 +15,9 @@ from smogcast.inputs.layout import FULL_LAYOUT
 from smogcast.inputs.windows import Window
 from smogcast_trainer.data.sampling import Batch
 from smogcast_trainer.network.architecture import Architecture, Plan
-from smogcast_trainer.network.features.inputs import ALL_LEADS, blurred, network_inputs
+from smogcast_trainer.network.features.inputs import ALL_LEADS, Inputs, blurred, mixed, network_inputs
 from smogcast_trainer.network.features.weather import BLOCK
-from smogcast_trainer.network.losses import forecast_loss
+from smogcast_trainer.network.losses import imitation_loss, member_loss
 from smogcast_trainer.network.member import SAME_SITE_KM, Belief, Member
 from smogcast_trainer.network.precision import FITTING_PRECISION
 from smogcast_trainer.network.soap import Soap
@@ -35,12 +35,15 @@ class NetworkSettings(BaseModel):
     memory: int = Field(default=96, ge=4, le=512)
     dropout: float = Field(default=0.15, ge=0, lt=1)
     site_dropout: float = Field(default=0.15, ge=0, le=1)
+    memory_dropout: float = Field(default=0.2, ge=0, lt=1)
+    hour_blur: float = Field(default=0.05, ge=0, le=1)
+    forgiven: float = Field(default=0.5, ge=0, lt=1)
     learning_rate: float = Field(default=4e-3, gt=0, le=1)
     weight_decay: float = Field(default=0.1, ge=0, le=10)
     epochs: int = Field(default=14, ge=1)
     steps_per_epoch: int = Field(default=1000, ge=1)
     batch_size: int = Field(default=28, ge=1, le=1024)
-    targets_per_issue: int = Field(default=8, ge=1, le=128)
+    targets_per_issue: int = Field(default=6, ge=1, le=128)
 
 
 class Network(Architecture):
@@ -55,7 +58,8 @@ class Network(Architecture):
         return options | {"sites": _sites([], training.select(codes).stations if codes else training.stations)}
 
     def __init__(self, options: dict[str, Any]) -> None:
-        super().__init__(options)
+        super().__init__(options := self.defaults.model_dump() | options)
+        self._teachers: list[Member] = []
         self.plan = Plan(
             epochs=options["epochs"],
             steps_per_epoch=options["steps_per_epoch"],
@@ -74,10 +78,13 @@ class Network(Architecture):
             new.data[: len(old)] = old.data  # only the site tables have grown
         return wider
 
+    def learn_from(self, teachers: Sequence["Network"]) -> None:
+        """From now on it is fitted to the mean of all their members, instead of to the measurements."""
+        self._teachers = [member for one in teachers for member in one.eval().modules() if isinstance(member, Member)]
+
     def forward(self, window: Window[Tensor]) -> tuple[Tensor, Tensor]:
         inputs = network_inputs(window)
-        beliefs = zip(*(member(inputs) for member in self.members), strict=True)
-        mean, quantiles = Belief(*(torch.stack(parts).mean(0) for parts in beliefs)).in_micrograms()
+        mean, quantiles = Belief.pooled(member(inputs) for member in self.members).tempered().in_micrograms()
         return torch.unflatten(mean, 0, window.targets.shape), torch.unflatten(quantiles, 0, window.targets.shape)
 
     def stages(self) -> list[Stage]:
@@ -89,20 +96,41 @@ class Network(Architecture):
             {"params": [weight for weight in weights.values() if weight.ndim == 1], "weight_decay": 0.0},
         ]
         optimiser = Soap(groups, self.options["learning_rate"], self.options["weight_decay"])
-        return [Stage([Part(optimiser)], self._members_loss)]
+        return [Stage([Part(optimiser)], self._pupil_loss if self._teachers else self._members_loss)]
 
     def _members_loss(self, batch: Batch) -> Tensor:
-        # Neighbouring hours teach much the same, so the later days are scored on one hour of each block.
-        leads = torch.cat([ALL_LEADS[:DAY], ALL_LEADS[DAY + int(torch.randint(BLOCK, ())) :: BLOCK]])
-        inputs, truth = network_inputs(batch.window, leads, FITTING_PRECISION), batch.truth.flatten(0, 1)[:, leads]
-        targets = batch.truth.shape[1]
+        leads, inputs, blind = _lesson(batch)
+        targets, options = batch.truth.shape[1], self.options
         years_ago = batch.years_ago.repeat_interleave(targets)[:, None]
-        outputs = (member(blurred(inputs, years_ago)).in_micrograms() for member in self.members)
+        beliefs = (member(blurred(inputs, years_ago, options["hour_blur"])) for member in self.members)
         # The errors without weather or an instrument are mostly chance, which would drown what the others teach.
-        blind = batch.window.weather[:, PAST_HOURS + leads].isnan().flatten(2).all(-1)
-        by_lead = torch.where(leads < DAY, 1 - 0.25 * blind, 0.7 - 0.4 * blind).repeat_interleave(targets, dim=0)
-        weight = by_lead[..., None] * (0.6 + 0.4 * inputs.own_share[:, None])
-        return torch.stack([forecast_loss(mean, quantiles, truth, weight) for mean, quantiles in outputs]).mean()
+        by_lead = torch.where(leads < DAY, 1 - 0.25 * blind, 1 - 0.6 * blind).repeat_interleave(targets, dim=0)
+        weight, truth = by_lead[..., None] * (0.6 + 0.4 * inputs.own_share[:, None]), batch.truth[:, :, leads]
+        return torch.stack([member_loss(one, truth, leads, weight, options["forgiven"]) for one in beliefs]).mean()
+
+    def _pupil_loss(self, batch: Batch) -> Tensor:
+        """On mixed cases, since the teachers know the real ones by heart."""
+        leads, inputs, blind = _lesson(batch)
+        issues, targets = batch.truth.shape[:2]
+        cases = torch.arange(issues * targets).view(issues, targets)
+        for alike in (blind.all(1), ~blind.all(1)):
+            cases[alike] = cases[alike].roll(1, 0)
+        inputs = mixed(inputs, cases.flatten(), torch.rand(issues).repeat_interleave(targets) / 2)
+        unseen = torch.rand_like(inputs.position[:, :1]) < self.options["site_dropout"] / 2
+        inputs = inputs._replace(position=inputs.position + 2 * SAME_SITE_KM * unseen)
+        with torch.no_grad():
+            taught = Belief.pooled(teacher(inputs) for teacher in self._teachers)
+        weight = torch.where(leads < DAY, 1, 0.8)[:, None]
+        # Without dropout: what it is taught holds no chance.
+        return torch.stack([imitation_loss(member.eval()(inputs), taught, weight) for member in self.members]).mean()
+
+
+def _lesson(batch: Batch) -> tuple[Tensor, Inputs, Tensor]:
+    """The leads that are scored, the inputs for them, and by (issue, lead) whether there is no weather."""
+    # Neighbouring hours teach much the same, so the later days are scored on one hour in six.
+    leads = torch.cat([ALL_LEADS[:DAY], ALL_LEADS[DAY + int(torch.randint(2 * BLOCK, ())) :: 2 * BLOCK]])
+    blind = batch.window.weather[:, PAST_HOURS + leads].isnan().flatten(2).all(-1)
+    return leads, network_inputs(batch.window, leads, FITTING_PRECISION), blind
 
 
 def _sites(known: list[list[float]], stations: Sequence[Station]) -> list[list[float]]:

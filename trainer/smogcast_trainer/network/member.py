@@ -1,11 +1,12 @@
 """One member of the `network` ensemble, and the distribution that its outputs stand for."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad, silu
+from torch.nn.functional import dropout, pad, silu
 
 from smogcast.core.quantiles import NORMAL_SCORES
 from smogcast.core.quantities import MEDIAN, POLLUTANTS
@@ -17,12 +18,15 @@ from smogcast_trainer.network.features.inputs import (
     SUMMARY_FEATURES,
     Inputs,
 )
-from smogcast_trainer.network.features.scale import unsquash
+from smogcast_trainer.network.features.scale import squash, unsquash
 
 SAME_SITE_KM = 0.1
 _SITE_FEATURES = 24
 # The log of the gaps between quantiles is a polynomial of this many terms.
 _SHAPE_TERMS = 4
+# Forecasts of high ozone were a third of a deviation too high in each of 2018, 2020 and 2022, when unseen.
+_TEMPERED_SHARE = 0.33 * torch.tensor([float(name == "O3") for name in POLLUTANTS])
+_TEMPERED_BETWEEN = squash(torch.tensor([[70.0], [130.0]]))
 
 
 def _ladder() -> Tensor:
@@ -50,6 +54,17 @@ class Belief(NamedTuple):
     mean: Tensor
     shape: Tensor
 
+    @classmethod
+    def pooled(cls, beliefs: Iterable[Self]) -> Self:
+        return cls(*(torch.stack(parts).mean(0) for parts in zip(*beliefs, strict=True)))
+
+    def tempered(self) -> Self:
+        """With high ozone lowered by a share of its spread."""
+        low, high = _TEMPERED_BETWEEN
+        spread = (self.shape[..., ::_SHAPE_TERMS].clamp(-8, 4).exp() / 2) * _TEMPERED_SHARE
+        shift = spread * ((self.median - low) / (high - low)).clamp(0, 1)
+        return self._replace(median=self.median - shift, mean=self.mean - shift)
+
     def in_micrograms(self) -> tuple[Tensor, Tensor]:
         """The mean and the quantiles."""
         offsets = (self.shape @ _SHAPES).clamp(-8, 4).exp() @ _LADDER
@@ -65,6 +80,7 @@ class Member(nn.Module):
         super().__init__()
         width, lead_width, memory = options["width"], options["lead_width"], options["memory"]
         pollutants, self._site_dropout = len(POLLUTANTS), options["site_dropout"]
+        self._memory_dropout = options["memory_dropout"]
         # What is learnt about a site is found by its position, so a station needs no known code.
         self._sites = torch.tensor(options["sites"] or [[1e4, 1e4]])
         self.site_table = nn.Parameter(torch.zeros(len(self._sites), pollutants * (_SITE_FEATURES + DRIVERS)))
@@ -105,6 +121,8 @@ class Member(nn.Module):
             last_day = self.read_last_day(inputs.last_day)
             block = block + pad(last_day, (0, 0, 0, block.shape[1] - last_day.shape[1]))
             memory, _ = self.lstm(silu(torch.addcmul(block_shift, block, 1 + block_gain)))
+            if self.training:  # the same units at every step, or their neighbours in time would stand in
+                memory = memory * dropout(torch.ones_like(memory[:, :1]), self._memory_dropout)
             recalled = (self.recall(memory) + late_shift).index_select(1, inputs.blocks)
 
             hour = silu(

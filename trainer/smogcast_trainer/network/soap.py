@@ -13,7 +13,7 @@ from torch.optim import Optimizer
 from smogcast_trainer.network.precision import FITTING_PRECISION
 
 _MOMENTUM, _VARIANCE_MEMORY, _COVARIANCE_MEMORY = 0.95, 0.99, 0.99
-_STEPS_PER_BASIS = 50
+_STEPS_PER_BASIS = 80
 _STEPS_PER_COVARIANCE = 3
 
 

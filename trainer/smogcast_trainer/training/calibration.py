@@ -22,6 +22,8 @@ _LEAD_BANDS = (0, 1, 2, 4, 7, 12, DAY, 2 * DAY, REACH_HOURS)
 # The held-out weeks lie between fitted ones, at fitted stations. In the next year and at unseen sites the ranges of
 # particles fell short by this much, for a model fitted to 2021 and scored on 2022.
 _MARGIN, _MARGIN_ESTIMATED = np.array([[1, 1, 1.05, 1.03], [1, 1, 1.09, 1]], np.float32)[..., None, None]
+# In a later year more of an error lasts all day. Sized on 2018, 2020 and 2022, by the range of a day's highest hour.
+_LASTING_MARGIN = 0.2
 _BATCHES = 16
 _WHOLE_ENOUGH = 0.9
 
@@ -43,7 +45,7 @@ def calibrate(
         calibrations[regime] = Calibration(
             stretch=_rounded(stretch * _MARGIN, 3),
             stretch_estimated=_rounded(estimated * _MARGIN_ESTIMATED, 3),
-            copula=_rounded(fit_copula(quantiles, truth), 2),
+            copula=_rounded(fit_copula(quantiles, truth, _LASTING_MARGIN), 2),
         )
         deciles, measured, axes = quantiles[..., :DAY, DECILES], truth[..., :DAY], (0, 1, 3)
         figures = {
@@ -103,10 +105,11 @@ def _factors(quantiles: Floats, truth: Floats) -> Floats:
     return np.clip(factors, *_STRETCH_LIMITS)
 
 
-def fit_copula(quantiles: Floats, truth: Floats) -> Floats:
+def fit_copula(quantiles: Floats, truth: Floats, lasting: float = 0) -> Floats:
     """(pollutant, path, lead) normal scores, ordered as the errors of real forecasts were (the Schaake shuffle).
 
     A correlation matrix would give all paths one roughness, and so too narrow a range for a day's highest hour.
+    Each error gets the share `lasting` of the mean error of the day around it on top.
     """
     random = np.random.default_rng(0)
     issues = np.resize(random.permutation(len(truth)), PATH_COUNT)
@@ -119,6 +122,8 @@ def fit_copula(quantiles: Floats, truth: Floats) -> Floats:
             path = np.where(found, np.arange(PATH_COUNT), random.choice(np.flatnonzero(found), PATH_COUNT))
             gappy = pd.DataFrame(own[path, whole.argmax(axis=1)[path]])
             courses[pollutant] = gappy.interpolate(axis=1, limit_direction="both")
+    around = np.exp(-np.abs(np.subtract.outer(*2 * [np.arange(truth.shape[-1])])) / DAY)
+    courses += lasting * courses @ (around / around.sum(axis=0))
     evenly = np.array([NormalDist().inv_cdf((rank + 0.5) / PATH_COUNT) for rank in range(PATH_COUNT)], np.float32)
     return np.asarray(evenly[courses.argsort(axis=1, stable=True).argsort(axis=1)])
 

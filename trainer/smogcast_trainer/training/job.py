@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -22,6 +22,7 @@ from smogcast.support.progress import progress
 from smogcast_trainer.data.sampling import AsKnown, Sampler
 from smogcast_trainer.data.splits import Split, split
 from smogcast_trainer.network.architecture import Architecture
+from smogcast_trainer.network.ensemble import Network
 from smogcast_trainer.training.architectures import architecture_named, reopened
 from smogcast_trainer.training.checkpoint import Checkpoint
 from smogcast_trainer.training.fitting import sampler_for, window_fit
@@ -44,6 +45,7 @@ class Job:
     options: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
     start_from: str | None = None  # a model file whose weights are fitted further
+    teachers: list[str] = field(default_factory=list)  # model files to imitate, in place of the measurements
 
 
 def checked_options(model: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -120,6 +122,11 @@ def _prepare(job: Job, say: Callable[[str], None] = lambda _: None) -> tuple[Arc
         layout = architecture_named(job.model).window_layout
         spans = split(Sampler(history, job.stations, layout=layout), job.first, job.last)
         module = new_module(job.model, spans.without_held_hours(history), job.stations, job.options, job.seed)
+    if job.teachers:
+        pupil, *teachers = networks = [module, *(reopened(Model(Path(file))) for file in job.teachers)]
+        if not all(isinstance(network, Network) for network in networks):
+            raise InputError("--teacher works only from one `network` to another. Leave it out for other models.")
+        cast(Network, pupil).learn_from(cast(list[Network], teachers))
     if forecasts := load_weather_forecasts(folders, job.first, job.last):
         say(f"The archive has real weather forecasts for {len(forecasts):,} of the {len(history.air):,} hours")
     sampler = sampler_for(
@@ -129,11 +136,12 @@ def _prepare(job: Job, say: Callable[[str], None] = lambda _: None) -> tuple[Arc
 
 
 def _continued(start: Model, job: Job) -> Architecture:
-    """The file's weights and options, under those of the job."""
+    """The file's weights and options, under those of the job. With fewer members, it takes the first."""
     earlier, checked = reopened(start), checked_options(job.model, job.options)
     try:
         module = architecture_named(job.model)(earlier.options | {name: checked[name] for name in job.options})
-        module.load_state_dict(earlier.state_dict())
+        weights = earlier.state_dict()
+        module.load_state_dict({name: weights[name] for name in module.state_dict()})
     except (KeyError, RuntimeError, ValidationError) as error:
         raise InputError(f"{start.path} has other layers than --model and --set ask for. Leave those out.") from error
     return module
@@ -141,7 +149,7 @@ def _continued(start: Model, job: Job) -> Architecture:
 
 def _release(job: Job, module: Architecture, sampler: Sampler, spans: Split, out: Path) -> Contract:
     def with_ancestry(contract: Contract) -> Contract:
-        seen = [contract, Model(Path(job.start_from)).contract] if job.start_from else [contract]
+        seen = [contract, *(Model(Path(file)).contract for file in [job.start_from, *job.teachers] if file)]
         first, last = min(one.trained_from for one in seen), max(one.trained_to for one in seen)
         return contract.model_copy(update={"trained_from": first, "trained_to": last})
 

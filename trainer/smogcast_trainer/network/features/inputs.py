@@ -114,15 +114,28 @@ def network_inputs(window: Window[Tensor], leads: Tensor = ALL_LEADS, precision:
     )
 
 
-def blurred(inputs: Inputs, years_ago: Tensor) -> Inputs:
+def blurred(inputs: Inputs, years_ago: Tensor, hour_blur: float) -> Inputs:
     """For training: noise on what would let the layers recognise a date or a site, and recall what happened there."""
 
     def noisy(values: Tensor, size: float) -> Tensor:
         return values + size * torch.randn_like(values)
 
+    lasting = noisy(torch.zeros_like(inputs.by_lead[:, :1]), hour_blur)  # noise by the hour would average out
     return inputs._replace(
+        by_block=inputs.by_block + lasting,
+        by_lead=inputs.by_lead + lasting,
         weather_summary=noisy(inputs.weather_summary, _WEATHER_BLUR),
         place=noisy(inputs.place, _PLACE_BLUR),
         season=noisy(inputs.season, _SEASON_BLUR),
         years_ago=noisy(years_ago, _YEARS_BLUR),
     )
+
+
+def mixed(inputs: Inputs, others: Tensor, share: Tensor) -> Inputs:
+    """Made-up cases: each with this `share` of the air, weather and time of the case at its position in `others`."""
+
+    def blend(values: Tensor) -> Tensor:
+        return torch.lerp(values, values[others], share.view(-1, *[1] * (values.ndim - 1)).to(values.dtype))
+
+    own = ("position", "place", "own_share", "blocks")
+    return inputs._replace(**{name: blend(values) for name, values in inputs._asdict().items() if name not in own})
