@@ -36,12 +36,48 @@ def test_the_first_paper_is_printed_beside_ours_and_a_second_run_fits_nothing(re
     assert fits == {path: path.stat().st_mtime_ns for path in (tmp_path / "out" / "fits").iterdir()}
 
 
-def test_every_table_of_the_second_paper_is_made(reproduce, tmp_path, monkeypatch):
+@pytest.fixture
+def beijing(reproduce, tmp_path, monkeypatch):
     monkeypatch.setattr(dstp_study, "ROWS", 42 * DAY)
     monkeypatch.setattr(dstp_study, "FOLDS", 2)
     monkeypatch.setattr(dstp_study, "SPANS", {name: dstp_study.Span(range(1, 3), 2, (3,)) for name in dstp_study.SPANS})
     write_beijing(beijing_tables(42 * DAY), tmp_path / "data")
-    result = reproduce("dstp", *options(width=4, neighbours=1, epochs=1, windows_per_epoch=64))
+    return lambda *more: reproduce(*more, *options(width=4, neighbours=1, epochs=1, windows_per_epoch=64))
+
+
+def test_seeds_give_a_mean_and_a_spread_for_the_chosen_models(beijing, tmp_path):
+    def lstm(*flags):
+        assert beijing("dstp-models", "--model", "LSTM", *flags).code == 0
+        return table(tmp_path, "dstp-models").loc["LSTM"].iloc[0]
+
+    one, other = lstm(), lstm("--seed", 1)
+    assert lstm("--seeds", 2) == pytest.approx((one + other) / 2, rel=1e-4)
+    spread = table(tmp_path, "dstp-models-spread").iloc[:, 0]
+    assert spread["LSTM"] == pytest.approx(abs(one - other) / 2**0.5, abs=1e-3)
+    assert spread["Persistence"] == 0
+    assert "DSTP-FC" not in spread
+
+
+def test_each_leak_is_labelled_and_changes_the_score(beijing, tmp_path):
+    assert beijing("leaks").code == 0
+    scores = table(tmp_path, "dstp-leaks")["RMSE"]
+    assert [name.startswith("LEAKING") for name in scores.index] == [False, True, True, True]
+    assert scores.is_unique
+
+
+def test_tuning_is_blind_to_the_test_quarter(beijing, tmp_path, monkeypatch):
+    monkeypatch.setattr(dstp_study, "_GRID", {"shortcut": ["none", "linear"]})
+    before = beijing("tuning-dstp").out
+    tables = beijing_tables(42 * DAY)
+    for site in tables.values():
+        site.loc[33 * DAY :, "PM2.5"] *= 3
+    write_beijing(tables, tmp_path / "data")
+    assert "shortcut=linear" in before
+    assert beijing("tuning-dstp").out == before
+
+
+def test_every_table_of_the_second_paper_is_made(beijing, tmp_path):
+    result = beijing("dstp")
     assert result.code == 0, result.err
     models = table(tmp_path, "dstp-models")
     assert models.loc["DSTP-FC (paper)", "1-6 h RMSE"] == 32.51
@@ -58,6 +94,7 @@ def test_every_table_of_the_second_paper_is_made(reproduce, tmp_path, monkeypatc
     [
         (["table-9"], "Choose hierarchical, dstp"),
         (["--set=widht=3"], "no option 'widht'"),
+        (["--model=gru"], "no model 'gru'"),
         (["--set=width=0"], "greater than or equal to 1"),
         (["hierarchical"], "lack contaminant_minmax.csv"),
         (["dstp"], "no Beijing files"),

@@ -19,14 +19,16 @@ def reproduce(
     ],
     experiments: Annotated[
         list[str] | None,
-        typer.Argument(help="hierarchical, dstp, or one of their tables, such as dstp-models. Default: all."),
+        typer.Argument(help="hierarchical, dstp, leaks, tuning, or one table, such as dstp-models. Default: all."),
     ] = None,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for tables, plots and fits.")] = Path("papers"),
-    full: Annotated[
-        bool, typer.Option("--full", help="The second paper's own sizes and epochs: days on a CPU.")
-    ] = False,
+    full: Annotated[bool, typer.Option("--full", help="The second paper's own sizes: minutes for each fit.")] = False,
     settings: Settings = None,
     seed: Seed = 0,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Give the mean and the spread of so many seeds.")] = 1,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", metavar="NAME", help="For dstp-models: only this one. Default: all.")
+    ] = None,
 ) -> None:
     """Run the two papers' own tasks, and print their tables beside ours. The same command resumes.
 
@@ -36,5 +38,7 @@ def reproduce(
     from smogcast_trainer.research.papers import reproduction
     from smogcast_trainer.research.papers.fitting import Fitter
 
-    fitter = Fitter(out, full, pairs(settings), seed, partial(typer.echo, err=True))
-    present(reproduction.reproduce(experiments or [], archives, fitter), out)
+    fitter = Fitter(
+        out, full, pairs(settings), seed, partial(typer.echo, err=True), tuple(map(str.lower, models or []))
+    )
+    present(reproduction.reproduce(experiments or [], archives, fitter, seeds), out)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,11 @@ from smogcast_trainer.research.papers import published
 from smogcast_trainer.research.papers.beijing import read_beijing
 from smogcast_trainer.research.papers.beijing_task import BeijingYear
 from smogcast_trainer.research.papers.fitting import Fitter
+from smogcast_trainer.research.papers.leaks import LEAKS
 from smogcast_trainer.research.papers.plots import forecast_plot, loss_plot
 from smogcast_trainer.research.papers.ridge import ridge
 from smogcast_trainer.research.papers.samples import Samples, Task
+from smogcast_trainer.research.papers.tuning import ranked
 from smogcast_trainer.search.folds import folds
 from smogcast_trainer.training.loop import Record
 
@@ -34,7 +37,15 @@ ROWS = 8760
 FOLDS = 10
 MODELS = {"LSTM": Lstm, "CNN-LSTM": CnnLstm, "LSTM-FC": LstmFc, "DA-RNN": DaRnn, "DSTP-FC": DstpFc}
 QUICK = COMPACT.changed(loss="dilate", weight_decay=0.05, epochs=4, windows_per_epoch=2048)
-FULL = SequenceSettings(width=128, loss="dilate", batch_size=128, epochs=200, scaling="standard")
+# The paper gives at most 200 epochs, and no rule for stopping.
+FULL = SequenceSettings(width=128, loss="dilate", batch_size=128, epochs=200, patience=4, scaling="standard")
+_GRID: dict[str, list[Any]] = {
+    "shortcut": ["none", "linear"],
+    "derived_inputs": [False, True],
+    "weight_decay": [1e-4, 0.05],
+    "epochs": [4, 12],
+}
+_LEAKING_EPOCHS = 30
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "DSTP-FC": {},
     "without matching sites": {"matching": False},
@@ -80,13 +91,13 @@ class DstpStudy:
         self._fitter = fitter
 
     def models(self) -> Iterator[Finding]:
-        methods = self._yardsticks() | {name: self._network(name, kind) for name, kind in MODELS.items()}
-        outcomes = self._tested(methods)
+        names = [name for name in MODELS if name.lower() in self._fitter.models or not self._fitter.models]
+        outcomes = self._tested(self._yardsticks() | {name: self._network(name, MODELS[name]) for name in names})
         yield Table("dstp-models", "DSTP-FC, Table 1: models", _beside(_scores(outcomes), published.DSTP_MODELS))
         shown = slice(_PLOTTED_HOURS)
-        panels = {span: (got.measured[shown], got.forecast[shown]) for span, got in outcomes["DSTP-FC"].items()}
-        yield forecast_plot("dstp-forecast", "DSTP-FC: mean PM2.5 over each span, by issue hour", panels)
-        records = {f"{name}, {span}": got.record for name in MODELS for span, got in outcomes[name].items()}
+        panels = {span: (got.measured[shown], got.forecast[shown]) for span, got in outcomes[names[-1]].items()}
+        yield forecast_plot("dstp-forecast", f"{names[-1]}: mean PM2.5 over each span, by issue hour", panels)
+        records = {f"{name}, {span}": got.record for name in names for span, got in outcomes[name].items()}
         yield loss_plot("dstp-losses", {name: record for name, record in records.items() if record})
 
     def losses(self) -> Iterator[Finding]:
@@ -117,6 +128,28 @@ class DstpStudy:
         }
         yield Table("dstp-windows", "DSTP-FC, Figure 9: window lengths", pd.DataFrame(rows).T)
 
+    def leaks(self) -> Iterator[Finding]:
+        """With the LSTM at the paper's size, which is cheap and has the same inputs."""
+        name, span = list(SPANS.items())[-1]
+        settings = FULL.changed(**{"hours": span.hours, "epochs": _LEAKING_EPOCHS} | self._fitter.changes)
+        rows = {}
+        for label, leak in LEAKS.items():
+            task = leak(self._year.task(Lstm, settings, span.leads, self._year.last_quarter))
+            outcome = _outcome(self._fitter.fit(label, Lstm, settings, task), task.test)
+            rows[label] = outcome.scores | {"RMSE of persistence": _persistence(task.test).scores["RMSE"]}
+        yield Table("dstp-leaks", f"What would leaks be worth? The LSTM at {name}", pd.DataFrame(rows).T)
+
+    def tuning(self) -> Iterator[Finding]:
+        def error(changes: dict[str, Any]) -> float:
+            errors = []
+            for name, span in SPANS.items():
+                settings = QUICK.changed(**{"hours": span.hours} | self._fitter.changes | changes)
+                task = self._year.task(Lstm, settings, span.leads, self._year.last_quarter)
+                errors.append(_outcome(self._fitter.fit(name, Lstm, settings, task), task.validation).scores["RMSE"])
+            return geometric_mean(errors)
+
+        yield Table("tuning-dstp", "The LSTM's RMSE, as a geometric mean over the spans", ranked(_GRID, error))
+
     def _tested(self, methods: dict[str, Method], test: range | None = None) -> dict[str, dict[str, Outcome]]:
         rows = test or self._year.last_quarter
         return {name: {span: method(span, rows) for span in SPANS} for name, method in methods.items()}
@@ -126,8 +159,7 @@ class DstpStudy:
             chosen = {"hours": SPANS[span].hours} | self._fitter.changes | changes
             settings = (FULL if self._fitter.full else QUICK).changed(**chosen)
             task = self._year.task(kind, settings, SPANS[span].leads, test)
-            model, record = self._fitter.fit(f"{label}, {span}, {test.start} rows", kind, settings, task)
-            return Outcome(task.test.forecast(model).mean(axis=(1, 2)), _span_means(task.test), record)
+            return _outcome(self._fitter.fit(f"{label}, {span}, {test.start} rows", kind, settings, task), task.test)
 
         return method
 
@@ -136,17 +168,20 @@ class DstpStudy:
             settings = SequenceSettings(hours=_RIDGE_HOURS, scaling="standard", derived_inputs=derived)
             return self._year.task_of_all_sites(settings, SPANS[span].leads, test)
 
-        def persistence(span: str, test: range) -> Outcome:
-            samples = task(span, test).test
-            return Outcome(
-                samples.scaling.undo(samples.newest[samples.ends, 0, :1])[:, 0].numpy(), _span_means(samples)
-            )
-
         return {
-            "Persistence": persistence,
+            "Persistence": lambda span, test: _persistence(task(span, test).test),
             "Ridge": lambda span, test: _ridge(task(span, test)),
             "Ridge, derived inputs": lambda span, test: _ridge(task(span, test, derived=True)),
         }
+
+
+def _outcome(fitted: tuple[SequenceModel, Record], samples: Samples) -> Outcome:
+    model, record = fitted
+    return Outcome(samples.forecast(model).mean(axis=(1, 2)), _span_means(samples), record)
+
+
+def _persistence(samples: Samples) -> Outcome:
+    return Outcome(samples.scaling.undo(samples.newest[samples.ends, 0, :1])[:, 0].numpy(), _span_means(samples))
 
 
 def _ridge(task: Task) -> Outcome:

@@ -26,6 +26,7 @@ class Fitter:
     changes: dict[str, Any] = field(default_factory=dict)  # the user's, to every model's settings
     seed: int = 0
     announce: Callable[[str], None] = lambda text: None
+    models: tuple[str, ...] = ()  # of the second paper's Table 1, in lower case; none is all
 
     def fit(
         self, label: str, kind: type[SequenceModel], settings: SequenceSettings, task: Task

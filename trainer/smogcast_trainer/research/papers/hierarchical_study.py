@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from smogcast_trainer.research.papers.plots import forecast_plot, loss_plot
 from smogcast_trainer.research.papers.ridge import ridge
 from smogcast_trainer.research.papers.samples import Samples
 from smogcast_trainer.research.papers.timing import inference_milliseconds
+from smogcast_trainer.research.papers.tuning import ranked
 from smogcast_trainer.research.papers.utrecht_breukelen import INPUTS, read_splits, task
 from smogcast_trainer.training.loop import Record
 
@@ -43,6 +45,7 @@ TUNED = SequenceSettings(
     epochs=16,
     averaging=0.95,
 )
+_GRID: dict[str, list[Any]] = {"loss": ["mse", "mae"], "derived_inputs": [False, True], "shortcut": ["none", "level"]}
 _COLUMNS = [*POLLUTANT_LABELS.values(), "All"]
 _RIDGE_HOURS = 6
 _PLOTTED_WINDOWS = 7
@@ -93,6 +96,15 @@ class HierarchicalStudy:
             }
         title = "Hierarchical networks, Table 2: size, and time for one window"
         yield Table("hierarchical-costs", title, pd.DataFrame.from_dict(rows, orient="index"))
+
+    def tuning(self) -> Iterator[Finding]:
+        def error(changes: dict[str, Any]) -> float:
+            settings = TUNED.changed(**self._fitter.changes | changes)
+            windows = task(self._splits, settings)
+            model, _ = self._fitter.fit("HGRU", Hgru, settings, windows)
+            return float(mae(windows.validation.forecast(model), windows.validation.measured))
+
+        yield Table("tuning-hierarchical", "The HGRU's MAE", ranked(_GRID, error))
 
     @cached_property
     def _runs(self) -> dict[str, Run]:
