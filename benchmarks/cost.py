@@ -26,6 +26,7 @@ from smogcast.core.towns import towns
 from smogcast.inputs.windows import HISTORY_HOURS
 from smogcast.store import STORE_NAME
 from smogcast_daemon.cycle.state_folder import DEFAULT_FORECAST_BYTES
+from smogcast_daemon.runtime.heap import collect_garbage, tune_for_cycles
 from smogcast_daemon.scorecard.record import Kind
 from smogcast_daemon.settings.loading import Retention
 from smogcast_daemon.web.metrics import Metrics
@@ -91,6 +92,7 @@ def in_process(costs, state, history, now, places, store_bytes):
         cycle.run(moment(now - TIMED_CYCLES - 1))
         client = create_app(lambda: cycle.snapshot, Metrics(lambda: cycle.snapshot)).test_client()
         for hour in range(now - TIMED_CYCLES, now):
+            collect_garbage()  # as the service does, so each cycle has to get its memory anew
             with costs.timing("A whole cycle"), patch("time.perf_counter", time.process_time):
                 snapshot = cycle.run(moment(hour))
             assert (snapshot.model.source, snapshot.problems) == ("shipped", {})
@@ -159,6 +161,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--places", type=int, nargs="*", default=[0, 35, 350], help="None: only make the table anew.")
     logging.disable(logging.WARNING)
+    tune_for_cycles()
     if counts := parser.parse_args().places:
         save("cost", measure(counts))
     columns = saved("cost")

@@ -29,7 +29,7 @@ from smogcast.core.quantities import POLLUTANTS
 from smogcast.feeds.live import LiveSource
 from smogcast_daemon.alerts.delivery import Delivery
 from smogcast_daemon.modes.archive_source import ArchiveSource
-from smogcast_daemon.runtime.heap import return_freed_memory, share_one_heap
+from smogcast_daemon.runtime.heap import collect_garbage, tune_for_cycles
 from smogcast_daemon.web.metrics import Metrics
 from tests.support.alerting import Hook
 from tests.support.cycling import cycling, moment
@@ -247,7 +247,7 @@ class Year:
             self.broken.append(f"the store lacks {lacking} values")
 
     def _footprint(self):
-        return_freed_memory()  # as the service does after each cycle
+        collect_garbage()  # as the service does after each cycle
         on_disk = sum(file.stat().st_size for file in self.folder.rglob("*") if file.is_file())
         return round(resident_mib()), round(on_disk / 2**20, 1)
 
@@ -262,7 +262,7 @@ def main():
     parser.add_argument("--weather-every", type=int, default=12)
     given = parser.parse_args()
     logging.disable(logging.ERROR)
-    share_one_heap()
+    tune_for_cycles()
     first = given.first
     truth = load_archive([given.archive], first - 30 * DAY, first + given.hours + 3 * DAY)
     truth = truth.select(sorted([*DEFAULT_STATIONS, *NEIGHBOURS]))

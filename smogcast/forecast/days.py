@@ -102,12 +102,11 @@ def _over_paths(forecast: Forecast, before: Floats, doubt: Floats, layer: int, d
     published = np.flatnonzero(forecast.published[:, layer])
     for start in range(0, len(published), _BATCH):
         batch = published[start : start + _BATCH]
-        part = forecast.select([forecast.points[n].code for n in batch])
         courses = np.empty((len(before) + forecast.reach, len(batch), PATH_COUNT), np.float32)
         known = np.ones((len(courses), len(batch), 1), np.float32)
         known[: len(before), :, 0] = np.isfinite(before[:, batch])
         courses[: len(before)] = np.nan_to_num(before[:, batch, None])
-        courses[len(before) :] = np.moveaxis(part.paths(pollutant), -1, 0)
+        courses[len(before) :] = np.moveaxis(forecast.paths(pollutant, batch), -1, 0)
         for n, day in enumerate([*days, days[0]]):
             if n == len(days):
                 courses[: len(before)] *= np.exp(doubt[:, batch, None] * forecast.copula[layer, :, 0])

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from smogcast.core.hours import Hour
+from smogcast.core.hours import REACH_HOURS, Hour
 from smogcast.core.points import Point
 from smogcast.core.quantiles import NORMAL_SCORES, fine_within_coarse
 from smogcast.core.quantities import MEDIAN, POLLUTANTS, QUANTILE_LEVELS, Bools, Floats, Ints
@@ -28,6 +28,7 @@ class Forecast:
     weather: WeatherKind
     model: str
     copula: Floats  # pollutant, path, lead: where each path lies among the quantiles, as a normal score
+    weather_reach: int = REACH_HOURS  # the last lead that had `weather`
 
     @property
     def published(self) -> Bools:
@@ -42,6 +43,10 @@ class Forecast:
     @property
     def valid_hours(self) -> Ints:
         return self.issued + np.arange(1, self.reach + 1)
+
+    @property
+    def weather_by_lead(self) -> list[WeatherKind]:
+        return [self.weather if lead < self.weather_reach else "none" for lead in range(self.reach)]
 
     @property
     def estimate_now(self) -> Floats:
@@ -66,36 +71,32 @@ class Forecast:
     def quantile(self, level: float) -> Floats:
         return self.quantiles[..., QUANTILE_LEVELS.index(level)]
 
-    def paths(self, pollutant: str) -> Floats:
+    def paths(self, pollutant: str, points: Ints | slice = slice(None)) -> Floats:
         """Equally likely (point, path, lead) courses. Path n of one pollutant goes with path n of the others.
 
         The draws are fixed, so a probability changes only when the forecast does. Points share them: use
         the paths of one point at a time.
         """
-        paths = self._own_paths(POLLUTANTS.index(pollutant))
+        paths = self._own_paths(POLLUTANTS.index(pollutant), points)
         if pollutant == "PM10":
             # Only PM10 gives way, as its lowest values are mostly its instruments' noise.
-            np.fmax(paths, self._own_paths(POLLUTANTS.index("PM25")), out=paths, where=~np.isnan(paths))
-        return paths
+            np.maximum(paths, np.fmax(self._own_paths(POLLUTANTS.index("PM25"), points), 0), out=paths)
+        return paths.transpose(1, 2, 0)
 
-    def _own_paths(self, pollutant: int) -> Floats:
-        cell, share = _between_quantiles(
-            self.copula[pollutant, :, : self.reach].astype(np.float32).tobytes(), self.reach
-        )
-        flat = self.quantiles[:, pollutant].reshape(len(self.points), self.reach * len(NORMAL_SCORES))
-        low, paths = flat.take(cell, axis=1), flat.take(cell + 1, axis=1)
-        paths -= low
-        paths *= share
-        paths += low
-        return np.maximum(paths, 0, out=paths)
+    def _own_paths(self, pollutant: int, points: Ints | slice) -> Floats:
+        """(lead, point, path): with the leads outermost, statistics over hours run along long rows."""
+        quantiles = self.quantiles[points, pollutant].swapaxes(0, 1)
+        weights = _path_weights(self.copula[pollutant].astype(np.float32).tobytes(), self.copula.shape[-1])
+        paths = np.concatenate([quantiles[..., :-1], np.diff(quantiles)], axis=-1) @ weights[: self.reach]
+        return np.asarray(np.maximum(paths, 0, out=paths))
 
 
-@lru_cache(maxsize=2 * len(POLLUTANTS))
-def _between_quantiles(draws: bytes, reach: int) -> tuple[Ints, Floats]:
-    """By (path, lead): the quantile below each normal score, and how far on it lies. A cycle asks hundreds of times."""
-    scores = np.frombuffer(draws, np.float32).reshape(-1, reach)
+@lru_cache(maxsize=len(POLLUTANTS))
+def _path_weights(draws: bytes, reach: int) -> Floats:
+    """(lead, quantiles and then their gaps, path): the quantile below each normal score, and a share of its gap."""
+    scores = np.frombuffer(draws, np.float32).reshape(-1, reach).T[:, None]
     # Linear in normal scores, which also carries the tails on past p1 and p99.
     below = np.clip(np.searchsorted(NORMAL_SCORES, scores) - 1, 0, len(NORMAL_SCORES) - 2)
-    return below + np.arange(reach) * len(NORMAL_SCORES), (scores - NORMAL_SCORES[below]) / np.diff(NORMAL_SCORES)[
-        below
-    ]
+    taken = below == np.arange(len(NORMAL_SCORES) - 1)[:, None]
+    share = (scores - NORMAL_SCORES[below]) / np.diff(NORMAL_SCORES)[below]
+    return np.ascontiguousarray(np.concatenate([taken, taken * share], axis=1), np.float32)

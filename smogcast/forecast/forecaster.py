@@ -84,6 +84,7 @@ class Forecaster:
             weather=weather.kind if self.model else "none",
             model=self.model.name if self.model else "baseline",
             copula=self.model.copulas[regime] if self.model else BASELINE_COPULA,
+            weather_reach=weather.reach,
         )
 
     def _input_age(self, issued: Hour, withheld: Withheld | None) -> Ints:

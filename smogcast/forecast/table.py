@@ -41,7 +41,7 @@ def forecast_frame(forecast: Forecast) -> pd.DataFrame:
         "valid_at": issued + pd.to_timedelta(leads, unit="h"),
         "lead_hours": leads,
         "tier": forecast.tier[station, pollutant],
-        "weather": forecast.weather,
+        "weather": np.array(forecast.weather_by_lead)[leads - 1],
         "input_age_hours": forecast.input_age[station, pollutant],
         "model": forecast.model,
         **dict(zip(_CENTRAL + _TAILS, values.T, strict=True)),
@@ -62,18 +62,18 @@ def forecast_rows(forecast: Forecast) -> Iterator[bytes]:
     issued, hours = iso(forecast.issued), forecast.valid_hours.tolist()
     leads = _grid(f",{iso(hour)},{lead}" for lead, hour in enumerate(hours, 1))
     starts = [csv_cells([issued, point.code]) for point in forecast.points]
-    model = csv_cells([forecast.model])
+    model, weather = csv_cells([forecast.model]), _grid(forecast.weather_by_lead)
     units, decimals = _digits()
     published = np.argwhere(forecast.published)
     for start in range(0, len(published), _SERIES_AT_ONCE):
         point, layer = published[start : start + _SERIES_AT_ONCE].T
         keys = _grid(f"{starts[n]},{POLLUTANTS[m]}" for n, m in zip(point, layer, strict=True))
-        facts = zip(forecast.tier[point, layer].tolist(), forecast.input_age[point, layer].tolist(), strict=True)
-        labels = _grid(f",{tier},{forecast.weather},{age},{model}" for tier, age in facts)
+        tiers = _grid(f",{tier}," for tier in forecast.tier[point, layer].tolist())
+        ages = _grid(f",{age},{model}" for age in forecast.input_age[point, layer].tolist())
         whole, part = np.divmod(_hundredths(forecast, point, layer), 100)
         cells = units.take(whole) | decimals.take(part)
         central, tails = np.split(cells.view(np.uint8), [len(_CENTRAL) * cells.itemsize], axis=-1)
-        columns = (keys[:, None], leads, central, labels[:, None], tails, _grid("\n"))
+        columns = (keys[:, None], leads, central, tiers[:, None], weather, ages[:, None], tails, _grid("\n"))
         rows = np.concatenate([np.broadcast_to(c, (*cells.shape[:2], c.shape[-1])) for c in columns], axis=-1)
         yield rows.tobytes().translate(None, b"\0")
 

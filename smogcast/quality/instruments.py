@@ -51,7 +51,7 @@ def _relapses(readings: Readings, stuck: Ints) -> Ints:
     high = np.flatnonzero(readings.values > _RELAPSE_LEVEL)
     high = high[high > stuck[0]]
     stuck_at = readings.at(high, stuck[np.searchsorted(stuck, high) - 1], DAY)
-    return high[np.abs(readings.values[high] - stuck_at) <= _RELAPSE_SPREAD]
+    return np.asarray(high[np.abs(readings.values[high] - stuck_at) <= _RELAPSE_SPREAD])
 
 
 def _after_fall(readings: Readings, zeros: Ints, fall: float) -> Ints:

@@ -1,7 +1,6 @@
 """How likely a rule is to be met in the next RULE_HOURS: the forecast's joint paths, joined to the hours before."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -51,11 +50,9 @@ def batches(positions: Ints) -> list[Ints]:
 
 def paths_at(forecast: Forecast, pollutant: str, positions: Ints) -> Floats:
     """(point, path, lead) of a pollutant or of the index."""
-    points = tuple(forecast.points[n] for n in positions)
-    part = replace(forecast, points=points, quantiles=forecast.quantiles[positions])
     if pollutant == INDEX:
-        return lki.index(np.stack([part.paths(name) for name in POLLUTANTS]), axis=0)
-    return part.paths(pollutant)
+        return lki.index(np.stack([forecast.paths(name, positions) for name in POLLUTANTS]), axis=0)
+    return forecast.paths(pollutant, positions)
 
 
 def courses(rule: Rule, before: Floats, paths: Floats) -> Floats:

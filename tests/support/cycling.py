@@ -42,4 +42,4 @@ def latest(state_dir):
 
 
 def metrics_of(snapshot):
-    return samples(b"".join(Metrics(lambda: snapshot).parts()).decode())
+    return samples(b"".join(map(bytes, Metrics(lambda: snapshot).parts())).decode())

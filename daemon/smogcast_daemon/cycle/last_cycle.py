@@ -28,7 +28,7 @@ class LastCycle:
 def save_last_cycle(path: Path, last: LastCycle) -> None:
     forecast, past = last.forecast, last.past
     labels = {
-        "forecast": {"issued": forecast.issued, "weather": forecast.weather, "model": forecast.model},
+        "forecast": {name: getattr(forecast, name) for name in ("issued", "weather", "weather_reach", "model")},
         "points": [asdict(point) for point in forecast.points],
         "past_first": past.first,
         "weather_kind": last.weather_forecast.kind,

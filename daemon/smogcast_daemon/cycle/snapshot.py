@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from smogcast.core.hours import Hour, hour_of
 
@@ -82,6 +82,8 @@ class Snapshot:
     cycles: Mapping[str, int] = field(default_factory=dict)  # by outcome, since the start
     last_issued: Hour | None = None  # of the newest forecast ever published from this state folder
     last_success: datetime | None = None  # when that was
+    # What others have worked out from it. It goes when the snapshot does, and no copy inherits it.
+    memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def with_readings(self, screened: Screened, codes: Sequence[str]) -> Snapshot:
         """With the network's screened history, and the newest part of it at the user's stations, `codes`."""

@@ -64,7 +64,7 @@ def replay(
             message_log.take_messages(settings.alerts, store, now)
             after_each(cycle.snapshot)
         with replacing(settings.state_dir / METRICS_NAME) as draft:
-            draft.write_bytes(b"".join(Metrics(lambda: cycle.snapshot).of_snapshot()))
+            draft.write_bytes(b"".join(map(bytes, Metrics(lambda: cycle.snapshot).of_snapshot())))
     if not cycle.snapshot.cycles.get("forecast"):
         raise NoDataError(f"The replay gave no forecast. {cycle.snapshot.reason} Check --from, --to and --stations.")
     return cycle.snapshot

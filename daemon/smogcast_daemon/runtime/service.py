@@ -12,7 +12,7 @@ from smogcast.core.hours import iso
 from smogcast.support.errors import SmogcastError
 from smogcast_daemon.alerts.delivery import DeliveryStats
 from smogcast_daemon.cycle.cycle import Cycle
-from smogcast_daemon.runtime.heap import return_freed_memory, share_one_heap
+from smogcast_daemon.runtime.heap import collect_garbage, return_freed_memory, tune_for_cycles
 from smogcast_daemon.runtime.schedule import Schedule
 from smogcast_daemon.runtime.systemd import notify, watchdog_seconds
 from smogcast_daemon.runtime.work_loop import WorkLoop
@@ -36,7 +36,7 @@ class Service:
 
     def serve(self, listener: socket.socket) -> None:
         """Returns after SIGTERM or Ctrl-C."""
-        share_one_heap()
+        tune_for_cycles()
         # Of Python's waiting primitives, only this one is safe in a signal handler.
         signals: queue.SimpleQueue[int] = queue.SimpleQueue()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -73,7 +73,7 @@ class Service:
         status = f"Forecast issued at {iso(snapshot.forecast.issued)}" if snapshot.forecast else snapshot.reason
         notify(f"STATUS={status}")
         self.metrics.parts()  # so that no scrape has to wait for the large part
-        return_freed_memory()
+        collect_garbage()
 
     def _watch(self, signals: queue.SimpleQueue[int]) -> None:
         ping_seconds = watchdog_seconds()
@@ -81,6 +81,7 @@ class Service:
             if ping_seconds and self._loop.healthy:
                 notify("WATCHDOG=1")
             self._schedule.follow_clock()
+            return_freed_memory()  # what visitors have left
             with suppress(queue.Empty):
                 if signals.get(timeout=min(ping_seconds or CLOCK_CHECK_SECONDS, CLOCK_CHECK_SECONDS)) != signal.SIGHUP:
                     return

@@ -16,19 +16,15 @@ _DAYS = ("today", "tomorrow", "day_after")
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
-def forecast_text(forecast: Forecast) -> bytes:
+def forecast_text(forecast: Forecast) -> Iterator[bytes]:
     """Leads 1 to 24. The days after are in `summary_text`, at a small part of the series."""
     forecast = forecast.until(DAY)
     published = forecast.published
     series = [(forecast.points[point].code, POLLUTANTS[layer]) for point, layer in np.argwhere(published)]
     ends = {f'percentile="{level}",': forecast.quantile(level / 100)[published] for level in (10, 90)}
-    return b"".join(
-        [
-            *_by_lead("ugm3", "The forecast mean, in µg/m³.", series, {"": forecast.mean[published]}),
-            *_by_lead("percentile_ugm3", "The ends of the forecast's 80% interval, in µg/m³.", series, ends),
-            rendered(_by_series(forecast, series)),
-        ]
-    )
+    yield from _by_lead("ugm3", "The forecast mean, in µg/m³.", series, {"": forecast.mean[published]})
+    yield from _by_lead("percentile_ugm3", "The ends of the forecast's 80% interval, in µg/m³.", series, ends)
+    yield rendered(_by_series(forecast, series))
 
 
 def summary_text(summary: Summary) -> bytes:

@@ -20,6 +20,7 @@ from smogcast_daemon.cycle.snapshot import FeedHealth, ModelInfo, Outcome, Snaps
 from smogcast_daemon.scorecard import Scorecard
 from smogcast_daemon.web.forecast_metrics import forecast_text, summary_text
 from smogcast_daemon.web.metric_families import Rows, by_series, counter, gauge, rendered, rounded, single
+from smogcast_daemon.web.shared_body import Packed, Part, packed
 
 FOLLOW_UP_STEPS = ("peers", "backfill", "tidy")
 
@@ -34,31 +35,31 @@ class Metrics:
         self._process = ProcessCollector(namespace="smogcast", registry=None)
         self._rendering = threading.Lock()
         self._forecast: Forecast | None = None
-        self._forecast_text = b""
+        self._forecast_text: list[Packed] = []
         self._snapshot: Snapshot | None = None
-        self._snapshot_text = self._summary_text = b""
+        self._snapshot_text = self._summary_text = Packed(b"")
         self._hour = 0
 
-    def parts(self) -> list[bytes]:
+    def parts(self) -> list[Part]:
         """The text, in pieces of which all scrapes share the large ones."""
         return [*self.of_snapshot(), rendered([*_delivery(self._get_delivery()), *self._process.collect()])]
 
-    def of_snapshot(self) -> list[bytes]:
+    def of_snapshot(self) -> list[Part]:
         with self._rendering:
             snapshot = self._get_snapshot()
             forecast, hour = snapshot.current_forecast(), hour_of(snapshot.now())
             if snapshot is not self._snapshot or forecast is not self._forecast:
-                self._snapshot, self._snapshot_text = snapshot, rendered(_cycle_results(snapshot))
+                self._snapshot, self._snapshot_text = snapshot, Packed(rendered(_cycle_results(snapshot)))
             if forecast is not self._forecast or hour != self._hour:
                 summary = snapshot.summary if forecast else None
-                self._hour, self._summary_text = hour, summary_text(summary.at(hour)) if summary else b""
+                self._hour, self._summary_text = hour, Packed(summary_text(summary.at(hour)) if summary else b"")
             if forecast is not self._forecast:
-                self._forecast, self._forecast_text = forecast, forecast_text(forecast) if forecast else b""
+                self._forecast, self._forecast_text = forecast, packed(forecast_text(forecast)) if forecast else []
             passing = [
                 single("forecast_available", "1 while there is a current forecast.", forecast is not None),
                 single("clock_timestamp_seconds", "The daemon's time; simulated in replays.", snapshot.now()),
             ]
-            return [self._forecast_text, self._summary_text, self._snapshot_text, rendered(passing)]
+            return [*self._forecast_text, self._summary_text, self._snapshot_text, rendered(passing)]
 
 
 def _cycle_results(snapshot: Snapshot) -> Iterator[Metric]:

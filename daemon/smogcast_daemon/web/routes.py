@@ -74,7 +74,6 @@ class _Api:
     def __init__(self, get_snapshot: Callable[[], Snapshot]) -> None:
         self._get_snapshot = get_snapshot
         self._allowance = Allowance()
-        self._latest: Replies | None = None
 
     def index(self) -> Response:
         return _reply({"endpoints": _ENDPOINTS})
@@ -138,10 +137,11 @@ class _Api:
         return _reply({"error": f"There is nothing at {request.path}. /api/v1/ lists the addresses."}, 404)
 
     def _replies(self) -> Replies:
-        snapshot, latest = self._get_snapshot(), self._latest
+        snapshot = self._get_snapshot()
         hour = hour_of(snapshot.now())
-        if latest is None or latest.documents.snapshot is not snapshot or latest.documents.hour != hour:
-            latest = self._latest = Replies(snapshot, hour, self._allowance)
+        latest: Replies | None = snapshot.memo.get(self)
+        if latest is None or latest.documents.hour != hour:
+            latest = snapshot.memo[self] = Replies(snapshot, hour, self._allowance)
         return latest
 
 

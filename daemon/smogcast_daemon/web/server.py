@@ -4,6 +4,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from flask import Flask, Response, jsonify
 from waitress.server import create_server
@@ -25,7 +26,8 @@ def create_app(get_snapshot: Callable[[], Snapshot], metrics: Metrics) -> Flask:
 
     @app.get("/metrics")
     def exposition() -> Response:
-        return Response(metrics.parts(), content_type="text/plain; version=0.0.4; charset=utf-8")
+        parts = cast(list[bytes], metrics.parts())  # `sent_without_copy` unpacks them
+        return Response(parts, content_type="text/plain; version=0.0.4; charset=utf-8")
 
     @app.get("/healthz")
     def health() -> tuple[Response, int]:

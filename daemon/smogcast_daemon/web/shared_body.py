@@ -5,11 +5,36 @@ stalled scrapes add 9 MiB this way, and 730 MiB without.
 """
 
 import io
-from collections.abc import Iterable
-from typing import IO, cast
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO, TypeAlias, cast
 
 from flask import Response, request
 from werkzeug.wsgi import wrap_file
+
+_PIECES_PER_PACK = 64
+
+
+class Packed:
+    """Bytes that are held compressed. The metrics of 450 points are 15 MiB, and mostly repeat themselves."""
+
+    def __init__(self, content: bytes) -> None:
+        self._size, self._packed = len(content), zlib.compress(content, level=1)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __bytes__(self) -> bytes:
+        return zlib.decompress(self._packed)
+
+
+Part: TypeAlias = bytes | Packed
+
+
+def packed(pieces: Iterator[bytes]) -> list[Packed]:
+    """In small packs, so that a slow client's next read unpacks little."""
+    return [Packed(pack) for pack in iter(lambda: b"".join(islice(pieces, _PIECES_PER_PACK)), b"")]
 
 
 def sent_without_copy(response: Response) -> Response:
@@ -24,7 +49,7 @@ def sent_without_copy(response: Response) -> Response:
 class _Joined(io.RawIOBase):
     """Several byte strings as one file."""
 
-    def __init__(self, parts: Iterable[bytes]) -> None:
+    def __init__(self, parts: Iterable[Part]) -> None:
         self._parts, self._position = list(parts), 0
         self.size = sum(map(len, self._parts))
 
@@ -38,7 +63,8 @@ class _Joined(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         first, last, pieces = self._position, self.size if size < 0 else self._position + size, []
         for part in self._parts:
-            pieces.append(part[max(first, 0) : max(last, 0)])
+            if last > 0 and first < len(part):
+                pieces.append(bytes(part)[max(first, 0) : last])
             first, last = first - len(part), last - len(part)
         self._position += sum(map(len, pieces))
         return b"".join(pieces)

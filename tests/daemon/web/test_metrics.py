@@ -1,5 +1,7 @@
+import gc
 import re
 import subprocess
+import weakref
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +16,7 @@ from smogcast_daemon.alerts.delivery import DeliveryStats
 from smogcast_daemon.cycle.snapshot import STALE_AFTER_HOURS, Snapshot
 from smogcast_daemon.web.metrics import Metrics
 from smogcast_daemon.web.server import create_app, listen_on, serving
+from smogcast_daemon.web.shared_body import packed
 from tests.support.cycling import CODES, NOW, cycling, metrics_of, moment, past_and_future
 from tests.support.daemon_process import resident_mib
 from tests.support.needs import program
@@ -43,7 +46,9 @@ def snapshot(state_dir):
 def text(snapshot):
     snapshot = replace(snapshot, set_aside=(SetAside("NL90001", "O3", NOW, 400, "lone"),))
     snapshot = replace(snapshot, feeds=tuple(replace(feed, unused_weather={"rain": "Off."}) for feed in snapshot.feeds))
-    return b"".join(Metrics(lambda: snapshot, lambda: {"phone": DeliveryStats(1, 2, 3, 4)}).parts()).decode()
+    return b"".join(
+        map(bytes, Metrics(lambda: snapshot, lambda: {"phone": DeliveryStats(1, 2, 3, 4)}).parts())
+    ).decode()
 
 
 def test_promtool_finds_no_fault(text):
@@ -124,9 +129,19 @@ def test_the_server_only_reads(snapshot):
 
 def test_stalled_scrapes_share_one_copy_and_each_still_gets_the_whole(snapshot):
     parts = [bytes([number]) * 2**22 for number in range(3)]
-    app = create_app(lambda: snapshot, SimpleNamespace(parts=lambda: parts))
+    held = [parts[0], *packed(bytes([1]) * 2**12 for _ in range(2**10)), parts[2]]
+    app = create_app(lambda: snapshot, SimpleNamespace(parts=lambda: held))
     with serving(app, listen_on("127.0.0.1", 0)) as address:
         before = resident_mib()
         replies = [requests.get(f"{address}metrics", stream=True, timeout=60) for _ in range(20)]
         assert resident_mib() - before < 60  # copies would take 240
         assert all(reply.content == b"".join(parts) for reply in replies)
+
+
+def test_the_api_keeps_no_snapshot_alive_after_the_next_has_come(snapshot):
+    current = [replace(snapshot)]
+    client = create_app(lambda: current[0], Metrics(lambda: current[0])).test_client()
+    assert client.get("/api/v1/stations").status_code == 200
+    old, current[0] = weakref.ref(current[0]), snapshot
+    gc.collect()
+    assert old() is None

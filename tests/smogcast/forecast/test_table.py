@@ -42,3 +42,12 @@ def test_a_forecast_without_series_is_a_header():
 def test_text_stays_text():
     table = pd.read_csv(io.StringIO(forecast_csv(replace(FORECAST, model='=A1,"%s"\n'))))
     assert set(table["model"]) == {'\'=A1,"%s"\n'}
+
+
+def test_the_hours_after_a_weather_forecast_has_ended_say_so():
+    short = replace(FORECAST, weather="forecast", weather_reach=30)
+    for table in (pd.read_csv(io.StringIO(forecast_csv(short))), forecast_frame(short)):
+        assert table.groupby("weather")["lead_hours"].agg(["min", "max"]).to_dict("index") == {
+            "forecast": {"min": 1, "max": 30},
+            "none": {"min": 31, "max": 72},
+        }
