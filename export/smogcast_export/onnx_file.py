@@ -78,6 +78,7 @@ def load_weights(module: nn.Module, path: Path) -> None:
 def _traced(module: nn.Module, window: Window[np.ndarray]) -> onnx.ModelProto:
     stations, targets = torch.export.Dim("stations"), torch.export.Dim("targets")
     free = {name: {axis: stations} for name, axis in STATION_AXES.items()} | {name: {1: targets} for name in BY_TARGET}
+    free["leads"] = {0: torch.export.Dim.AUTO}
     axes = [free.get(name) for name in Window._fields]
     # Torch freezes an axis of size one, and ties together axes that happen to be equal.
     many, few = np.arange(7) % len(window.sites), np.zeros(5, np.int64)

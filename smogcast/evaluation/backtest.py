@@ -122,7 +122,8 @@ class Backtest:
         weather_forecast = self.weather_forecast(issued)
         withheld = self._withheld(issued) if callable(self._withheld) else self._withheld
         try:
-            forecast = self._block[1].issue(issued, [*self.measured.codes, *self.places], weather_forecast, withheld)
+            targets = [*self.measured.codes, *self.places]
+            forecast = self._block[1].issue(issued, targets, weather_forecast, withheld, max(self.hours, DAY))
         except NoDataError:
             return None
         cure = "Give a --model that this release has trained, or leave out"
@@ -130,7 +131,7 @@ class Backtest:
             raise InputError(f"The model {forecast.model} forecasts only {forecast.reach} hours ahead. {cure} --hours.")
         if self.places and not forecast.published[-len(self.places) :].any():
             raise InputError(f"The model {forecast.model} forecasts at stations only. {cure} --places.")
-        return forecast.until(max(self.hours, DAY)) if forecast.published.any() else None
+        return forecast if forecast.published.any() else None
 
     def issues(self, every: int) -> range:
         return range(self.first, self.last + 1, every)

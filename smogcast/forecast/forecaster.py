@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from smogcast.core.history import History
-from smogcast.core.hours import DAY, Hour, iso
+from smogcast.core.hours import DAY, REACH_HOURS, Hour, iso
 from smogcast.core.points import Place, Point
 from smogcast.core.quantiles import fine_within_coarse
 from smogcast.core.quantities import POLLUTANTS, QUANTILE_LEVELS, Bools, Ints, missing
@@ -38,7 +38,12 @@ class Forecaster:
         self._newest_row = np.maximum.accumulate(np.where(known, rows, -1), axis=0)
 
     def issue(
-        self, issued: Hour, targets: Sequence[str | Place], weather: WeatherForecast, withheld: Withheld | None = None
+        self,
+        issued: Hour,
+        targets: Sequence[str | Place],
+        weather: WeatherForecast,
+        withheld: Withheld | None = None,
+        hours: int = REACH_HOURS,
     ) -> Forecast:
         """`targets` are station codes and places. Raises NoDataError when the whole network is silent for a day."""
         network_age = self._input_age(issued, withheld)
@@ -46,8 +51,9 @@ class Forecaster:
             raise NoDataError(f"No station has a usable measurement in the 24 hours up to {iso(issued)}.")
         positions = iter(self.history.positions([target for target in targets if isinstance(target, str)]))
         points = tuple(self.history.stations[next(positions)] if isinstance(one, str) else one for one in targets)
-        regime, reach = regime_of(weather.kind), self._windows.layout.reach
+        regime, reach = regime_of(weather.kind), min(self._windows.layout.reach, hours)
         window = self._windows.for_points(issued, points, weather.values, regime == "noisy", withheld)
+        window = window._replace(leads=window.leads[:reach])
         age = network_age[window.targets[0]]
         has_instrument = (age < RETIRED_AFTER_HOURS) & np.array([isinstance(one, str) for one in targets], bool)[
             :, None

@@ -49,6 +49,7 @@ class Window(NamedTuple, Generic[Array]):
     surroundings: Array  # station, SURROUNDINGS
     targets: Array  # issue, target: positions on the station axis, which mean nothing for a place
     points: Array  # issue, target, POSITION and KINDS and AROUND
+    leads: Array  # 0, 1, …: as many as are wanted. A model may give more
 
 
 BY_TARGET = ("profile", "targets", "points")  # the fields whose second axis is the target
@@ -130,6 +131,7 @@ class WindowBuilder:
             surroundings=self._stations[:, AROUND].copy(),
             targets=targets,
             points=self._stations[targets],
+            leads=np.arange(layout.reach),
         )
 
     def for_points(

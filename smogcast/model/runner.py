@@ -76,15 +76,13 @@ class Model:
 
         `estimated` is (target, pollutant): the series that have no measured level to go by.
         """
-        mean, quantiles = (
-            missing(*estimated.shape, self.reach),
-            missing(*estimated.shape, self.reach, len(QUANTILE_LEVELS)),
-        )
+        reach = len(window.leads)
+        mean, quantiles = missing(*estimated.shape, reach), missing(*estimated.shape, reach, len(QUANTILE_LEVELS))
         for start in range(0, len(estimated), _TARGETS_AT_ONCE):
             part = slice(start, start + _TARGETS_AT_ONCE)
             few = window._replace(**{name: getattr(window, name)[:, part] for name in BY_TARGET})
-            raw_mean, raw_quantiles = (output[0].swapaxes(1, 2) for output in self._graph.run(few))
-            stretch = self._stretch[regime][estimated[part].astype(np.int64), np.arange(len(POLLUTANTS))]
+            raw_mean, raw_quantiles = (output[0, :, :reach].swapaxes(1, 2) for output in self._graph.run(few))
+            stretch = self._stretch[regime][estimated[part].astype(np.int64), np.arange(len(POLLUTANTS)), :reach]
             mean[part], quantiles[part] = np.maximum(raw_mean, 0), stretched(raw_quantiles, stretch)
         return mean, quantiles
 

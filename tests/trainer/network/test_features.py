@@ -10,7 +10,7 @@ from smogcast.core.points import Place, Station
 from smogcast.core.quantities import POLLUTANTS, WEATHER
 from smogcast.inputs.windows import POSITION, Window, WindowBuilder
 from smogcast_trainer.network.features.air import air_features
-from smogcast_trainer.network.features.inputs import ALL_LEADS, network_inputs
+from smogcast_trainer.network.features.inputs import network_inputs
 from smogcast_trainer.network.features.masked import fading, spans, weighted_mean
 from smogcast_trainer.network.features.scale import squash, unsquash
 from smogcast_trainer.network.features.weather import weather_features
@@ -82,12 +82,13 @@ def test_the_air_to_come_is_looked_for_upwind(wind_from, side, sign):
 
 
 def test_a_choice_of_leads_gives_the_same_features_for_those():
-    window, leads = window_of([WEST, Place("Houten", "", 52.03, 5.17)]), ALL_LEADS[5::7]
-    whole, part = network_inputs(window), network_inputs(window, leads)
+    window, leads = window_of([WEST, Place("Houten", "", 52.03, 5.17)]), torch.arange(5, 72, 7)
+    whole, part = network_inputs(window, window.leads), network_inputs(window, leads)
     for name in ("by_lead", "lead_drivers", "anchors"):
         torch.testing.assert_close(getattr(part, name), getattr(whole, name)[:, leads])
 
 
 def test_features_are_numbers_when_nothing_is_known():
     nothing = dict.fromkeys(WEATHER, np.nan)
-    assert all(part.isfinite().all() for part in network_inputs(window_of([WEST], HISTORY.air * np.nan, **nothing)))
+    window = window_of([WEST], HISTORY.air * np.nan, **nothing)
+    assert all(part.isfinite().all() for part in network_inputs(window, window.leads))

@@ -15,7 +15,7 @@ from smogcast.inputs.layout import FULL_LAYOUT
 from smogcast.inputs.windows import Window
 from smogcast_trainer.data.sampling import Batch
 from smogcast_trainer.network.architecture import Architecture, Plan
-from smogcast_trainer.network.features.inputs import ALL_LEADS, Inputs, blurred, mixed, network_inputs
+from smogcast_trainer.network.features.inputs import Inputs, blurred, mixed, network_inputs
 from smogcast_trainer.network.features.weather import BLOCK
 from smogcast_trainer.network.losses import imitation_loss, member_loss
 from smogcast_trainer.network.member import SAME_SITE_KM, Belief, Member
@@ -83,7 +83,7 @@ class Network(Architecture):
         self._teachers = [member for one in teachers for member in one.eval().modules() if isinstance(member, Member)]
 
     def forward(self, window: Window[Tensor]) -> tuple[Tensor, Tensor]:
-        inputs = network_inputs(window)
+        inputs = network_inputs(window, window.leads)
         mean, quantiles = Belief.pooled(member(inputs) for member in self.members).tempered().in_micrograms()
         return torch.unflatten(mean, 0, window.targets.shape), torch.unflatten(quantiles, 0, window.targets.shape)
 
@@ -128,7 +128,8 @@ class Network(Architecture):
 def _lesson(batch: Batch) -> tuple[Tensor, Inputs, Tensor]:
     """The leads that are scored, the inputs for them, and by (issue, lead) whether there is no weather."""
     # Neighbouring hours teach much the same, so the later days are scored on one hour in six.
-    leads = torch.cat([ALL_LEADS[:DAY], ALL_LEADS[DAY + int(torch.randint(2 * BLOCK, ())) :: 2 * BLOCK]])
+    leads = batch.window.leads
+    leads = torch.cat([leads[:DAY], leads[DAY + int(torch.randint(2 * BLOCK, ())) :: 2 * BLOCK]])
     blind = batch.window.weather[:, PAST_HOURS + leads].isnan().flatten(2).all(-1)
     return leads, network_inputs(batch.window, leads, FITTING_PRECISION), blind
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from smogcast.core.hours import Hour
+from smogcast.core.hours import DAY, Hour
 from smogcast.core.quantities import Ints
 from smogcast.inputs.windows import Window, with_stations
 from smogcast.model.contract import REGIMES, Contract
@@ -48,7 +48,7 @@ def release(
 
 
 def parity_windows(sampler: Sampler, issues: Ints) -> list[Window[np.ndarray]]:
-    """Real windows of 1, 3 and 100 targets, in each kind of weather, with the whole network and with a part."""
+    """Real windows of 1, 3 and 100 targets, in each kind of weather, whole and with fewer stations and leads."""
     random = np.random.default_rng(0)
     windows = []
     for targets, regime in zip((1, 3, 100), REGIMES, strict=True):
@@ -56,5 +56,5 @@ def parity_windows(sampler: Sampler, issues: Ints) -> list[Window[np.ndarray]]:
         window = Window(*(field.numpy() for field in batch.window))
         kept, renumbered = np.unique(window.targets, return_inverse=True)
         alone = with_stations(window, kept)._replace(targets=renumbered.reshape(1, -1))
-        windows += [window, alone]
+        windows += [window, alone._replace(leads=window.leads[: DAY + targets])]
     return windows

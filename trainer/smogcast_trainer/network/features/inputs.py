@@ -16,7 +16,6 @@ from smogcast_trainer.network.features.masked import pick, split_gaps
 from smogcast_trainer.network.features.weather import BLOCK, HOURS, interpolated, weather_features
 
 SUMMARY_FEATURES, HOUR_FEATURES, LAST_DAY_FEATURES, DRIVERS, ANCHORS = 715, 132, 48, 18, 6
-ALL_LEADS = torch.arange(REACH_HOURS)  # as positions, so that lead 1 is 0
 
 _LEADS = torch.arange(1.0 - DAY, REACH_HOURS + 1)
 _AHEAD = _LEADS > 0
@@ -53,7 +52,8 @@ class Inputs(NamedTuple):
     anchors: Tensor  # case, lead, ANCHORS, pollutant
 
 
-def network_inputs(window: Window[Tensor], leads: Tensor = ALL_LEADS, precision: torch.dtype = torch.float32) -> Inputs:
+def network_inputs(window: Window[Tensor], leads: Tensor, precision: torch.dtype = torch.float32) -> Inputs:
+    """`leads` are some of the window's."""
     # A station without coordinates is put in the middle of the country.
     here, surroundings = split_gaps(window.points[..., POSITION])[0], split_gaps(window.points[..., AROUND])[0]
     weather = weather_features(window, here)
@@ -86,11 +86,11 @@ def network_inputs(window: Window[Tensor], leads: Tensor = ALL_LEADS, precision:
         drivers = torch.cat([stirring @ choice, for_each_target(rhythms @ choice)], dim=2)
         return features.flatten(0, 1).transpose(1, 2).contiguous(), drivers.flatten(0, 1).transpose(1, 2).contiguous()
 
-    by_block, block_drivers = arranged(_BLOCK_MEANS)
+    by_block, block_drivers = arranged(_BLOCK_MEANS[:, : (DAY + window.leads.shape[0] + BLOCK - 1) // BLOCK])
     by_lead, lead_drivers = arranged(torch.eye(HOURS)[:, hours])
     now = window.calendar[:, PAST_HOURS - 1]
     anchors = [
-        air.latest[:, :, None].expand(-1, -1, len(leads), -1, -1),
+        air.latest[:, :, None].expand(-1, -1, leads.shape[0], -1, -1),
         air.profile.index_select(2, leads % DAY)[:, :, :, None],
         first_day[:, :, : len(POLLUTANTS)].index_select(-1, hours).transpose(2, 3)[:, :, :, None],
     ]
