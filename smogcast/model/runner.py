@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from smogcast.core.history import History
-from smogcast.core.hours import PAST_HOURS
+from smogcast.core.hours import DAY, PAST_HOURS
 from smogcast.core.points import WEATHER_SITES, Station
 from smogcast.core.quantiles import PATH_COUNT, stretched
 from smogcast.core.quantities import POLLUTANTS, QUANTILE_LEVELS, Bools, Floats, missing
@@ -20,7 +20,7 @@ SHIPPED_MODEL = Path(__file__).parents[1] / "shipped.onnx"
 MAX_MODEL_BYTES = 200 * 2**20
 OUTPUTS = ("forecast_mean", "forecast_quantiles")
 # More would leave the processor's cache, and memory would grow with the number of places.
-_TARGETS_AT_ONCE = 50
+_TARGET_HOURS_AT_ONCE = 4800
 
 
 class Graph:
@@ -78,8 +78,9 @@ class Model:
         """
         reach = len(window.leads)
         mean, quantiles = missing(*estimated.shape, reach), missing(*estimated.shape, reach, len(QUANTILE_LEVELS))
-        for start in range(0, len(estimated), _TARGETS_AT_ONCE):
-            part = slice(start, start + _TARGETS_AT_ONCE)
+        at_once = _TARGET_HOURS_AT_ONCE // (DAY + reach)
+        for start in range(0, len(estimated), at_once):
+            part = slice(start, start + at_once)
             few = window._replace(**{name: getattr(window, name)[:, part] for name in BY_TARGET})
             raw_mean, raw_quantiles = (output[0, :, :reach].swapaxes(1, 2) for output in self._graph.run(few))
             stretch = self._stretch[regime][estimated[part].astype(np.int64), np.arange(len(POLLUTANTS)), :reach]
