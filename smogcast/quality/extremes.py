@@ -45,18 +45,20 @@ def unwitnessed(grid: Floats, sister: Floats | None, first: Hour, limits: Limits
     for back in range(2, _BEFORE_HOURS + 1):
         before = np.where(np.isnan(before), own(-back), before)
     doubted = ~confirms(before)
+    rows, stations = rows[doubted], stations[doubted]
+    # Analysers of one network are calibrated at the same hour, so ozone takes two neighbours where there are enough.
+    around = neighbours.readings(grid, rows, stations)
+    second = ranked(around, 0)
+    by_others = confirms(np.where(limits.regional & ~np.isnan(second), second, around[:, 0]))
     if sister is not None:
-        doubted &= ~confirms(sister[rows, stations])
         # Dust is mostly coarse, so the fine particles show it only as a jump.
         jump = sister[rows, stations] - sister[(rows - 1).clip(0), stations]
-        doubted &= ~(jump >= np.maximum(_LEAST_JUMP, limits.sister_share * grid[rows, stations]))
-        doubted[doubted] = [not _is_new_year(first + row) for row in rows[doubted].tolist()]
-    rows, stations = rows[doubted], stations[doubted]
-    around = neighbours.readings(grid, rows, stations)
-    # Analysers of one network are calibrated at the same hour, so ozone takes two neighbours where there are enough.
-    second = ranked(around, 0)
-    doubted = ~confirms(np.where(limits.regional & ~np.isnan(second), second, around[:, 0]))
-    rows, stations = rows[doubted], stations[doubted]
+        by_others |= jump >= np.maximum(_LEAST_JUMP, limits.sister_share * grid[rows, stations])
+        by_others |= confirms(sister[rows, stations])
+        # Smoke is restless. A reading that stands still would otherwise get a new chance of a witness each hour.
+        by_others &= ~((rows > 0) & (np.abs(grid[rows, stations] - grid[rows - 1, stations]) <= _SAME))
+        by_others[~by_others] = [_is_new_year(first + row) for row in rows[~by_others].tolist()]
+    rows, stations = rows[~by_others], stations[~by_others]
     return Extremes(rows, stations, confirms(own(1)))
 
 

@@ -64,6 +64,7 @@ def test_a_lone_extreme_is_set_aside_and_the_original_is_kept(name, value, stati
         (SMOG, {"PM25": [0, 0]}, {0: "zeroed", 1: "zeroed"}),
         (NIGHT, {"PM10": [20, 350, 20], "PM25": [8, 40, 8]}, {}),
         (NIGHT, {"PM10": [20, 350, 20], "PM25": [8, 14, 8]}, {1: "lone"}),
+        (NIGHT, {"PM10": [20, 250, 250], "PM25": [8, 8, 25]}, {1: "lone", 2: "lone"}),
         (NIGHT, {"PM10": [20, 1500, 20], "PM25": [8, 40, 8]}, {1: "lone"}),
         (NIGHT, {"PM10": [-0.25], "NO2": [5, 5, 5]}, {}),
     ],
