@@ -48,17 +48,31 @@ add-on: | $(BIN)/python
 	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist/smogcast-add-on .
 	cp requirements.lock $(addprefix container/home-assistant/,Dockerfile config.yaml start.py) dist/smogcast-add-on
 
-# The three committed models, each from the one before. HIDDEN has the RIVM files without the benchmark's hidden stations.
+# The three committed models, and their teachers. HIDDEN has the RIVM files without the benchmark's hidden stations.
 # The MALLOC settings stop glibc from returning each step's arrays to the kernel, only to fault them in again.
 TRAIN := OMP_NUM_THREADS=1 MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=2000000000 \
 	$(BIN)/smogcast train --from 2012-01-01
+PLACES = --archive $(HIDDEN) --archive $(ARCHIVE)/knmi --to 2022-12-31
+TO_2022 = --archive $(ARCHIVE) --to 2022-12-31
+TO_2023 = --archive $(ARCHIVE) --to 2023-12-31
+TEACHERS := dist/teachers
+steps = --set epochs=1 --set steps_per_epoch=$(1) --set learning_rate=$(2) --seed $(3)
+pupil = --set members=1 --set weight_decay=0.01 --teacher $(TEACHERS)/$(1).onnx --teacher $(TEACHERS)/$(2).onnx
 models: .venv/.dev
-	$(TRAIN) --archive $(HIDDEN) --archive $(ARCHIVE)/knmi --to 2022-12-31 --minutes 39 \
-		--out benchmarks/models/places-to-2022.onnx
-	$(TRAIN) --archive $(ARCHIVE) --to 2022-12-31 --seed 1 --set epochs=1 --set steps_per_epoch=4000 \
-		--set learning_rate=0.0025 --set weight_decay=0.2 \
+	$(TRAIN) $(PLACES) --set members=3 --set epochs=7 --set learning_rate=0.005 --seed 11 --out $(TEACHERS)/forgiving.onnx
+	$(TRAIN) $(TO_2023) $(call steps,1400,0.002,3) --start-from $(TEACHERS)/forgiving.onnx \
+		--out $(TEACHERS)/forgiving-2023.onnx
+	$(TRAIN) $(PLACES) --set forgiven=0 --set memory_dropout=0 --set hour_blur=0 --set targets_per_issue=8 \
+		--out $(TEACHERS)/plain.onnx
+	$(TRAIN) $(TO_2022) $(call steps,4000,0.0025,1) --set weight_decay=0.2 --start-from $(TEACHERS)/plain.onnx \
+		--out $(TEACHERS)/plain-2022.onnx
+	$(TRAIN) $(TO_2023) $(call steps,2200,0.002,2) --start-from $(TEACHERS)/plain-2022.onnx \
+		--out $(TEACHERS)/plain-2023.onnx
+	$(TRAIN) $(PLACES) $(call steps,2400,0.002,1) $(call pupil,forgiving,plain) \
+		--start-from $(TEACHERS)/forgiving.onnx --out benchmarks/models/places-to-2022.onnx
+	$(TRAIN) $(TO_2022) $(call steps,3600,0.0035,2) $(call pupil,forgiving,plain-2022) \
 		--start-from benchmarks/models/places-to-2022.onnx --out benchmarks/models/to-2022.onnx
-	$(TRAIN) --archive $(ARCHIVE) --to 2023-12-31 --seed 2 --set steps_per_epoch=2200 --set learning_rate=0.002 \
+	$(TRAIN) $(TO_2023) $(call steps,2400,0.0025,4) $(call pupil,forgiving-2023,plain-2023) \
 		--start-from benchmarks/models/to-2022.onnx --out smogcast/shipped.onnx
 
 $(BIN)/python:

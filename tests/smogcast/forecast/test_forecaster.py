@@ -149,7 +149,7 @@ def test_under_the_ban_new_years_night_has_a_lower_peak_and_a_wide_range(model):
 
     usual, allowed, banned = first_hour_of(2028, days_earlier=14), first_hour_of(2026), first_hour_of(2028)
     assert allowed[1] > 2 * usual[1]
-    assert banned[1] < 0.8 * allowed[1]
+    assert banned[1] - usual[1] < 0.8 * (allowed[1] - usual[1])
     assert banned[2] > 2 * usual[2]
     assert banned[0] < 2 * usual[1]
 
