@@ -36,7 +36,8 @@ FIRST_HOUR = parse_hour("2014-02-01T00:00+08:00")
 ROWS = 8760
 FOLDS = 10
 MODELS = {"LSTM": Lstm, "CNN-LSTM": CnnLstm, "LSTM-FC": LstmFc, "DA-RNN": DaRnn, "DSTP-FC": DstpFc}
-QUICK = COMPACT.changed(loss="dilate", weight_decay=0.05, epochs=4, windows_per_epoch=2048)
+# The best of _GRID on validation.
+QUICK = COMPACT.changed(loss="dilate", shortcut="none", weight_decay=1e-4, epochs=12, windows_per_epoch=2048)
 # The paper gives at most 200 epochs, and no rule for stopping.
 FULL = SequenceSettings(width=128, loss="dilate", batch_size=128, epochs=200, patience=4, scaling="standard")
 _GRID: dict[str, list[Any]] = {
@@ -51,7 +52,7 @@ _ABLATIONS: dict[str, dict[str, Any]] = {
     "without matching sites": {"matching": False},
     "without attention fusion": {"fusion": False},
     "without either": {"matching": False, "fusion": False},
-    "without shortcut and derived inputs": {"shortcut": "none", "derived_inputs": False},
+    "without derived inputs": {"derived_inputs": False},
 }
 _RIDGE_HOURS = 3
 _PLOTTED_HOURS = 30 * 24
