@@ -175,7 +175,7 @@ def write_tables(result):
     publish(
         "screen.md",
         "lost",
-        f"Of {found['sampled']} drawn from those {found['touched']}, these were late or lost: {by_rule}.",
+        f"It ran for {found['sampled']} of those {found['touched']}, and these were late or lost: {by_rule}.",
     )
     publish("screen.md", "faults", table(["Fault", "Harmless with the screen", "Without"], rows))
 
@@ -185,7 +185,7 @@ def main():
     parser.add_argument("--archive", type=Path, action="append", help="Without it, only the tables are made anew.")
     parser.add_argument("--model", type=Path, default=MODEL)
     parser.add_argument("--faults", type=int, default=32, help="of each kind")
-    parser.add_argument("--episodes", type=int, default=100, help="of those that the screen touched")
+    parser.add_argument("--episodes", type=int, default=200, help="of those that the screen touched")
     given = parser.parse_args()
     if given.archive:
         save("screen", measure(given.archive, given.model, given.faults, given.episodes))

@@ -77,7 +77,7 @@ def test_tuning_is_blind_to_the_test_quarter(beijing, tmp_path, monkeypatch):
 
 
 def test_every_table_of_the_second_paper_is_made(beijing, tmp_path):
-    result = beijing("dstp")
+    result = beijing("dstp", "--set=shortcut=linear")  # or after one step all sites forecast alike
     assert result.code == 0, result.err
     models = table(tmp_path, "dstp-models")
     assert models.loc["DSTP-FC (paper)", "1-6 h RMSE"] == 32.51
