@@ -7,6 +7,7 @@ stalled scrapes add 9 MiB this way, and 730 MiB without.
 import io
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import IO, TypeAlias, cast
 
@@ -14,6 +15,7 @@ from flask import Response, request
 from werkzeug.wsgi import wrap_file
 
 _PIECES_PER_PACK = 64
+_unpacked = lru_cache(maxsize=1)(zlib.decompress)  # a pack is read in several goes
 
 
 class Packed:
@@ -26,7 +28,7 @@ class Packed:
         return self._size
 
     def __bytes__(self) -> bytes:
-        return zlib.decompress(self._packed)
+        return _unpacked(self._packed)
 
 
 Part: TypeAlias = bytes | Packed
