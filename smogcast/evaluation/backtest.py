@@ -122,7 +122,7 @@ class Backtest:
         weather_forecast = self.weather_forecast(issued)
         withheld = self._withheld(issued) if callable(self._withheld) else self._withheld
         try:
-            targets = [*self.measured.codes, *self.places]
+            targets: list[str | Place] = [*self.measured.codes, *self.places]
             forecast = self._block[1].issue(issued, targets, weather_forecast, withheld, max(self.hours, DAY))
         except NoDataError:
             return None
