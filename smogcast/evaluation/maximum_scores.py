@@ -34,8 +34,7 @@ class MaximumScores:
                 continue
             known = np.isfinite(courses[0, stations])
             measured, highest_mean, yesterday = np.where(known, courses[:, stations], -np.inf).max(axis=-1)
-            scored = forecast.until(DAY).select([forecast.points[n].code for n in stations])
-            paths = np.where(known[:, None], scored.paths(pollutant), -np.inf).max(axis=-1)
+            paths = np.where(known[:, None], forecast.until(DAY).paths(pollutant, stations), -np.inf).max(axis=-1)
             error = paths.mean(axis=-1) - measured
             low, high = np.quantile(paths, [0.1, 0.9], axis=-1)
             each = [

@@ -17,9 +17,9 @@ _PINBALL_WEIGHT, _MEDIAN_WEIGHT = 2.0, 0.7
 _SHARED_HOURS = 4
 
 
-def forecast_loss(mean: Tensor, quantiles: Tensor, truth: Tensor, weight: Tensor | float = 1) -> Tensor:
+def forecast_loss(mean: Tensor, quantiles: Tensor, truth: Tensor) -> Tensor:
     """Huber loss on the mean plus pinball loss on the quantiles, per measured hour."""
-    return _per_measured_hour(_errors(mean, quantiles, truth.nan_to_num()), truth, weight)
+    return _per_measured_hour(_errors(mean, quantiles, truth.nan_to_num()), truth, 1)
 
 
 def member_loss(belief: Belief, truth: Tensor, leads: Tensor, weight: Tensor, forgiven: float) -> Tensor:

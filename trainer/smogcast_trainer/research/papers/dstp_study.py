@@ -132,7 +132,7 @@ class DstpStudy:
     def leaks(self) -> Iterator[Finding]:
         """With the LSTM at the paper's size, which is cheap and has the same inputs."""
         name, span = list(SPANS.items())[-1]
-        settings = FULL.changed(**{"hours": span.hours, "epochs": _LEAKING_EPOCHS} | self._fitter.changes)
+        settings = self._settings(FULL.changed(epochs=_LEAKING_EPOCHS), span, {})
         rows = {}
         for label, leak in LEAKS.items():
             task = leak(self._year.task(Lstm, settings, span.leads, self._year.last_quarter))
@@ -144,12 +144,16 @@ class DstpStudy:
         def error(changes: dict[str, Any]) -> float:
             errors = []
             for name, span in SPANS.items():
-                settings = QUICK.changed(**{"hours": span.hours} | self._fitter.changes | changes)
+                settings = self._settings(QUICK, span, changes)
                 task = self._year.task(Lstm, settings, span.leads, self._year.last_quarter)
                 errors.append(_outcome(self._fitter.fit(name, Lstm, settings, task), task.validation).scores["RMSE"])
             return geometric_mean(errors)
 
         yield Table("tuning-dstp", "The LSTM's RMSE, as a geometric mean over the spans", ranked(_GRID, error))
+
+    def _settings(self, recipe: SequenceSettings, span: Span, changes: dict[str, Any]) -> SequenceSettings:
+        """An experiment's `changes` go before the user's, and those before the recipe."""
+        return recipe.changed(**{"hours": span.hours} | self._fitter.changes | changes)
 
     def _tested(self, methods: dict[str, Method], test: range | None = None) -> dict[str, dict[str, Outcome]]:
         rows = test or self._year.last_quarter
@@ -157,8 +161,7 @@ class DstpStudy:
 
     def _network(self, label: str, kind: type[SequenceModel], **changes: Any) -> Method:
         def method(span: str, test: range) -> Outcome:
-            chosen = {"hours": SPANS[span].hours} | self._fitter.changes | changes
-            settings = (FULL if self._fitter.full else QUICK).changed(**chosen)
+            settings = self._settings(FULL if self._fitter.full else QUICK, SPANS[span], changes)
             task = self._year.task(kind, settings, SPANS[span].leads, test)
             return _outcome(self._fitter.fit(f"{label}, {span}, {test.start} rows", kind, settings, task), task.test)
 
