@@ -23,6 +23,7 @@ def reproduce(
     ] = None,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for tables, plots and fits.")] = Path("papers"),
     full: Annotated[bool, typer.Option("--full", help="The second paper's own sizes: minutes for each fit.")] = False,
+    gpu: Annotated[bool, typer.Option("--gpu", help="Fit on an NVIDIA GPU, with torch's CUDA build.")] = False,
     settings: Settings = None,
     seed: Seed = 0,
     seeds: Annotated[int, typer.Option(min=1, max=100, help="Give the mean and the spread of so many seeds.")] = 1,
@@ -38,7 +39,6 @@ def reproduce(
     from smogcast_trainer.research.papers import reproduction
     from smogcast_trainer.research.papers.fitting import Fitter
 
-    fitter = Fitter(
-        out, full, pairs(settings), seed, partial(typer.echo, err=True), tuple(map(str.lower, models or []))
-    )
+    chosen = tuple(map(str.lower, models or []))
+    fitter = Fitter(out, full, pairs(settings), seed, partial(typer.echo, err=True), chosen, gpu)
     present(reproduction.reproduce(experiments or [], archives, fitter, seeds), out)

@@ -18,8 +18,8 @@ def shape_and_timing(forecast: Tensor, truth: Tensor, smoothing: float) -> tuple
     steps = forecast.shape[-1]
     # Series go last, where the arithmetic is vectorised.
     ours, theirs = forecast.reshape(-1, steps).T, truth.reshape(-1, steps).T
-    row = torch.arange(steps)
-    column = torch.arange(2 * steps - 1)[:, None] - row
+    row = torch.arange(steps, device=forecast.device)
+    column = torch.arange(2 * steps - 1, device=forecast.device)[:, None] - row
     squares = (theirs - ours[column.clamp(0, steps - 1)]).square()
     cost = torch.where(((column >= 0) & (column < steps))[..., None], squares, _UNREACHABLE).unbind()
     delay = ((row - column).to(forecast.dtype) / steps).square()[..., None]

@@ -22,7 +22,7 @@ class Checkpoint:
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            content = torch.load(path, weights_only=True)
+            content = torch.load(path, "cpu", weights_only=True)
             if content["format_version"] != _FORMAT_VERSION:
                 raise ValueError(content["format_version"])
             return cls(path, content["job"], content["fits"])

@@ -162,7 +162,9 @@ class Fit:
     def _restore(self, state: dict[str, Any]) -> None:
         self._record = Record(**state["record"])
         self.module.load_state_dict(state["weights"])
-        self._best, self._average, self._steps = state["best"], state["average"], state["steps"]
+        self._best, self._steps = state["best"], state["steps"]
+        for mean, saved in zip(self._average, state["average"], strict=True):
+            mean.copy_(saved)
         for part, optimiser, plateau in zip(self._parts, state["optimisers"], state["plateaus"], strict=True):
             part.optimiser.load_state_dict(optimiser)
             if part.plateau:

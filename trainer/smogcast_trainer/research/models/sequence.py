@@ -131,7 +131,7 @@ class SequenceModel(nn.Module):
 
     def forward(self, series: Series) -> Tensor:
         if self.training and self.settings.bfloat16:
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast(series.values.device.type, torch.bfloat16):
                 forecast = self.predict(series).float()
         else:
             forecast = self.predict(series)

@@ -52,7 +52,6 @@ _ABLATIONS: dict[str, dict[str, Any]] = {
     "without matching sites": {"matching": False},
     "without attention fusion": {"fusion": False},
     "without either": {"matching": False, "fusion": False},
-    "without derived inputs": {"derived_inputs": False},
 }
 _RIDGE_HOURS = 3
 _PLOTTED_HOURS = 30 * 24

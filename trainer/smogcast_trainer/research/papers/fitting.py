@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
+from smogcast.support.errors import InputError
 from smogcast_trainer.research.models.objective import Objective
-from smogcast_trainer.research.models.sequence import SequenceModel, SequenceSettings
+from smogcast_trainer.research.models.sequence import SequenceModel, SequenceSettings, Series
 from smogcast_trainer.research.papers.samples import Batch, Task
 from smogcast_trainer.research.point_losses import point_loss
 from smogcast_trainer.training.checkpoint import Checkpoint
@@ -27,13 +29,24 @@ class Fitter:
     seed: int = 0
     announce: Callable[[str], None] = lambda text: None
     models: tuple[str, ...] = ()  # of the second paper's Table 1, in lower case; none is all
+    gpu: bool = False  # fit there; the fitted model comes back to the CPU
+
+    def __post_init__(self) -> None:
+        if self.gpu and not torch.cuda.is_available():
+            raise InputError("Torch finds no NVIDIA GPU. Install its CUDA build, or leave out --gpu.")
 
     def fit(
         self, label: str, kind: type[SequenceModel], settings: SequenceSettings, task: Task
     ) -> tuple[SequenceModel, Record]:
         torch.manual_seed(self.seed)
-        model = kind(task.training.shape, settings)
-        objective = Objective(model, lambda batch: point_loss(settings.loss, model(batch[0]), batch[1]))
+        device = "cuda" if self.gpu else "cpu"
+        model = kind(task.training.shape, settings).to(device)
+
+        def losses(batch: Batch) -> Tensor:
+            series, truth = batch
+            return point_loss(settings.loss, model(Series(*(part.to(device) for part in series))), truth.to(device))
+
+        objective = Objective(model, losses)
 
         def batches(epoch: int) -> Iterator[Batch]:
             return task.training.drawn(settings.windows_per_epoch).batches(settings.batch_size)
@@ -57,7 +70,7 @@ class Fitter:
         self.announce(
             f"{label}: best at epoch {record.best_epoch + 1} of {len(record.validation)}, {record.seconds:.0f} s"
         )
-        return model, record
+        return model.cpu(), record
 
     def _checkpoint(self, kind: type[SequenceModel], settings: SequenceSettings, task: Task) -> Checkpoint:
         """Named for all that decides the fit, so that tables share fits and no stale one is taken up."""
