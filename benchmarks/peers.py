@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.dutch_benchmark import FIRST, FITTED_FROM, FITTED_TO, LAST, STATIONS, benchmark_parser
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.hours import DAY
 from smogcast.evaluation.backtest import Backtest
 from smogcast.evaluation.hourly_scores import HourlyScores

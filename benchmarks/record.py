@@ -17,9 +17,9 @@ import pandas as pd
 from benchmarks.correction import simulated_cams
 from benchmarks.dutch_benchmark import STATIONS, data_parser
 from benchmarks.publishing import publish, save, saved, table
-from smogcast.core.history import AIR_COLUMNS, History
+from smogcast.core.history import History
 from smogcast.core.hours import DAY, iso, parse_hour
-from smogcast.core.quantities import POLLUTANTS
+from smogcast.core.tables import air_table_of
 from smogcast.evaluation.report import report_html
 from smogcast.forecast.table import forecast_csv
 from smogcast.quality.screen import screen
@@ -36,15 +36,9 @@ YEAR, REPEATED = 365 * DAY, 4 * DAY
 SCORES = ["pairs", "rmse", "bias", "crps", "coverage"]
 
 
-def long_table(history: History, values: np.ndarray) -> pd.DataFrame:
-    axes = [range(history.first, history.last + 1), history.codes, POLLUTANTS]
-    index = pd.MultiIndex.from_product(axes, names=["hour", "station", "pollutant"])
-    return pd.Series(values.ravel(), index, name="value").dropna().reset_index()[AIR_COLUMNS]
-
-
 def scores_of(tables: list[str], measured: History) -> pd.DataFrame:
     """With pandas alone, as an analyst would."""
-    air = long_table(measured, measured.air)
+    air = pd.DataFrame(air_table_of(measured.air, measured.codes, measured.first))
     rows = pd.concat(pd.read_csv(io.StringIO(text)) for text in tables).query("tier != 'estimated'")
     rows = rows.merge(air.assign(valid_at=air["hour"].map(iso)))
     misses = {n / 100: rows["value"] - rows[f"p{n}"] for n in range(10, 100, 10)}
@@ -116,14 +110,14 @@ def main() -> None:
             for hour in range(first, last, DAY):  # each day's run differs from the one before
                 run = history.between(hour + 1, hour + 4 * DAY)
                 said = cams[run.first - history.first :][: 4 * DAY] * noise.uniform(0.9, 1.1)
-                keeper.record_peer("cams", hour, long_table(run, said))
+                keeper.record_peer("cams", hour, air_table_of(said, run.codes, run.first))
         replay(settings, history, first, last, "noisy", after_each=keep)
         with Store(settings.state_dir, durable=False) as store:
             ours = evaluate(store, first, last, None).findings.hourly.table("day")[SCORES]
             measured = screen(history.between(first - 63 * DAY, last)).believed.between(first, last)
             differences = (ours - scores_of(tables, measured)).abs().max()
             year = history.between(last - YEAR, first)
-            store.add_air(long_table(year, year.air), last)
+            store.add_air(air_table_of(year.air, year.codes, year.first), last)
             repeat(store, last)
             started = time.process_time()
             found = evaluate(store, last - YEAR, last, "all")

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.publishing import publish, save, saved, table
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import DAY, REACH_HOURS, parse_period
 from smogcast.core.quantities import POLLUTANTS

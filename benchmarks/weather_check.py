@@ -15,9 +15,9 @@ from smogcast.archives.finding import find_files
 from smogcast.archives.loading import read_file
 from smogcast.core.hours import DAY, parse_period
 from smogcast.core.quantities import WEATHER
+from smogcast.core.tables import weather_table_of
 from smogcast.feeds.cross_check import without_far_off_weather
 from smogcast.feeds.source import FeedReport, Poll
-from smogcast.feeds.weather_table import grid_table
 from smogcast.inputs.weather_noise import with_forecast_errors
 
 FIRST, LAST = parse_period("2023-01-01", "2024-12-31")
@@ -38,8 +38,8 @@ def unused(observed, modelled, newest):
     """By feed, the variables that are left out."""
     first, report = newest - len(observed) + 1, (FeedReport("", ok=True),)
     polls = [
-        Poll(observed=grid_table(observed, first), reports=report),
-        Poll(modelled=grid_table(modelled, first), reports=report),
+        Poll(observed=weather_table_of(observed, first), reports=report),
+        Poll(modelled=weather_table_of(modelled, first), reports=report),
     ]
     return [poll.reports[0].unused_weather for poll in without_far_off_weather(polls, newest)]
 

@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.publishing import publish, save, table
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.hours import DAY, hour_of, iso, parse_hour
 from smogcast.core.points import DEFAULT_STATIONS
 from smogcast.core.quantities import POLLUTANTS

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
-from smogcast.archives import weather_forecasts_for
+from smogcast.archives.loading import weather_forecasts_for
 from smogcast.archives.place_list import read_places
 from smogcast.core.history import History
 from smogcast.core.hours import DAY, REACH_HOURS, Hour, end_of, iso, parse_hour, parse_period
@@ -24,12 +24,11 @@ from smogcast.core.quantities import POLLUTANTS, WEATHER, Floats
 from smogcast.core.weather_forecast import WeatherKind
 from smogcast.evaluation.backtest import Backtest, archive_for
 from smogcast.evaluation.summary import cautions
-from smogcast.forecast.day_table import days_frame
 from smogcast.forecast.forecast import Forecast
+from smogcast.forecast.frames import days_frame, forecast_frame
 from smogcast.forecast.past import Past, joined_past
 from smogcast.forecast.rounding import hundredths, percent
 from smogcast.forecast.summary import summarise
-from smogcast.forecast.table import forecast_frame
 from smogcast.inputs.windows import HISTORY_HOURS
 from smogcast.model.runner import SHIPPED_MODEL, Model
 from smogcast.rules.probability import probabilities

@@ -2,7 +2,3 @@
 
 It may import `feeds` and the folders below that.
 """
-
-from smogcast.archives.loading import load_archive, load_weather_forecasts, weather_forecasts_for
-
-__all__ = ["load_archive", "load_weather_forecasts", "weather_forecasts_for"]

@@ -10,10 +10,11 @@ from smogcast.archives.limits import MAX_STATION_HOURS
 from smogcast.archives.notices import Notices
 from smogcast.archives.rivm import Series
 from smogcast.archives.rivm_stations import Authority
-from smogcast.core.history import History, weather_grid
+from smogcast.core.history import History
 from smogcast.core.hours import Hour
 from smogcast.core.points import MAX_STATIONS, WEATHER_SITES, Station
 from smogcast.core.quantities import POLLUTANT_RANGES, POLLUTANTS, WEATHER, Floats, missing
+from smogcast.core.tables import weather_grid
 from smogcast.support.errors import ArchiveError
 
 _MAX_LISTED_STATIONS = 10 * MAX_STATIONS  # RIVM's lists have every site since 1976
@@ -58,7 +59,7 @@ class Collection:
         table = table[table["hour"].between(self.first, self.last)]
         if len(table):
             first, last = int(table["hour"].min()), int(table["hour"].max())
-            grid = weather_grid(table, first, last)
+            grid = weather_grid(table.to_records(index=False), first, last)
             np.copyto(self._weather[first - self.first : last + 1 - self.first], grid, where=~np.isnan(grid))
 
     def add_facts(self, stations: Iterable[Station], authority: Authority) -> None:

@@ -31,7 +31,7 @@ _CODES: dict[str, dict[int, float]] = {"dd": {0: np.nan, 990: np.nan}, "rh": {-1
 
 
 def text_weather(sheet: Sheet, first: Hour, last: Hour, notices: Notices) -> Iterator[pd.DataFrame]:
-    """Tables of WEATHER_COLUMNS for the weather sites. They may reach beyond the period."""
+    """Tables with the columns of WEATHER_ROW, for the weather sites. They may reach beyond the period."""
     site, day = sheet.column("stn"), sheet.column("yyyymmdd")
     names = ["h" if "h" in sheet.names else "hh", *(name for name in KNMI_COLUMNS if name in sheet.names)]
     numbers = [sheet.column(name) for name in names]

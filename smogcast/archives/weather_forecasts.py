@@ -8,10 +8,10 @@ import pandas as pd
 
 from smogcast.archives.columns import by_row, hours_since_1970
 from smogcast.archives.sheet import Sheet
-from smogcast.core.history import weather_grid
 from smogcast.core.hours import DAY, REACH_HOURS, Hour, iso
 from smogcast.core.points import WEATHER_SITES
 from smogcast.core.quantities import WEATHER, missing
+from smogcast.core.tables import weather_grid
 from smogcast.core.weather_forecast import WeatherForecast
 
 MARKER = "days_ahead"
@@ -65,13 +65,13 @@ class ArchivedForecasts(Mapping[Hour, WeatherForecast]):
     def _add(self, position: int, table: pd.DataFrame) -> None:
         for day, rows in table.groupby(table["hour"] // DAY).indices.items():
             start = int(str(day)) * DAY
-            grid = weather_grid(table.iloc[rows], start, start + DAY - 1)
+            grid = weather_grid(table.iloc[rows].to_records(index=False), start, start + DAY - 1)
             held = self._days.setdefault(start // DAY, missing(DAY, len(DAYS_AHEAD), *grid.shape[1:]))
             np.copyto(held[:, position], grid, where=~np.isnan(grid))
 
 
 def forecast_lines(table: pd.DataFrame) -> list[str]:
-    """From WEATHER_COLUMNS and `days_ahead`."""
+    """From the columns of WEATHER_ROW, and `days_ahead`."""
     stamps = table["hour"].map({hour: iso(hour) for hour in table["hour"].unique()})
     rows = table.assign(valid_time=stamps)[["site", "valid_time", MARKER, *WEATHER]]
     return rows.to_csv(index=False, float_format="%.6g").splitlines()

@@ -3,10 +3,10 @@
 from functools import cache
 
 import numpy as np
-import pandas as pd
+from dateutil.easter import easter
 from holidays import country_holidays
 
-from smogcast.core.hours import DAY, LOCAL_ZONE, SECONDS_PER_HOUR, Hour
+from smogcast.core.hours import DAY, SECONDS_PER_HOUR, Hour, local_end_of
 from smogcast.core.quantities import Floats
 
 CALENDAR = (
@@ -28,7 +28,7 @@ CALENDAR = (
     "fireworks_banned",
 )
 # The New Years without consumer fireworks: two during the pandemic, and all since the ban of August 2026.
-_BANNED_YEARS, _BANNED_FROM = (2021, 2022), 2027
+_BANNED_YEARS, _BANNED_FROM = np.array(["2021", "2022"], "datetime64[Y]"), np.datetime64("2027")
 _LATITUDE, _LONGITUDE = np.radians(52.1), 5.18
 
 
@@ -42,24 +42,26 @@ def _holidays(year: int) -> list[np.datetime64]:
 def calendar_features(first: Hour, last: Hour) -> Floats:
     """(hour, CALENDAR), taken at the middle of each hour."""
     middle = np.arange(first, last + 1) - 0.5
-    local = pd.to_datetime(middle * SECONDS_PER_HOUR, unit="s", utc=True).tz_convert(LOCAL_ZONE).tz_localize(None)
-    clock, weekday = local.hour.to_numpy() + 0.5, local.day_of_week.to_numpy()
-    years = range(local[0].year, local[-1].year + 1)
-    rest_day = (weekday == 6) | np.isin(local.to_numpy("datetime64[D]"), [day for y in years for day in _holidays(y)])
+    offsets = [(local_end_of(hour).hour - hour) % DAY for hour in range(first - 1, last)]
+    local = ((middle + offsets) * SECONDS_PER_HOUR).astype("datetime64[s]")
 
-    season = 2 * np.pi * local.day_of_year.to_numpy() / 365.25
+    def hours_since(moments: np.ndarray) -> np.ndarray:
+        return np.asarray((local - moments) / np.timedelta64(1, "h"))
+
+    date, year = local.astype("datetime64[D]"), local.astype("datetime64[Y]")
+    clock, weekday = hours_since(date), (date - np.datetime64("2001-01-01")).astype(np.int64) % 7  # from a Monday
+    years = range(year[0].item().year, year[-1].item().year + 1)
+    rest_day = (weekday == 6) | np.isin(date, [day for number in years for day in _holidays(number)])
+
+    season = 2 * np.pi * (hours_since(year) // DAY + 1) / 365.25
     declination = np.radians(-23.44) * np.cos(season + 2 * np.pi * 10 / 365.25)
     hour_angle = np.radians(15 * (middle % 24 - 12) + _LONGITUDE)
     sun = np.sin(_LATITUDE) * np.sin(declination) + np.cos(_LATITUDE) * np.cos(declination) * np.cos(hour_angle)
 
-    def hours_since(moments: np.ndarray) -> np.ndarray:
-        return np.asarray((local.to_numpy() - moments) / np.timedelta64(1, "h"))
-
-    half_a_year_on = local + pd.Timedelta(days=183)
-    new_year = hours_since(half_a_year_on.to_numpy("datetime64[Y]"))
-    banned = half_a_year_on.year.isin(_BANNED_YEARS) | (half_a_year_on.year >= _BANNED_FROM)
-    easters = np.array([(pd.Timestamp(year, 1, 1) + pd.offsets.Easter()).to_datetime64() for year in years])
-    easter = hours_since(easters[local.year.to_numpy() - years[0]])
+    nearest_year = (local + np.timedelta64(183, "D")).astype("datetime64[Y]")
+    new_year = hours_since(nearest_year)
+    banned = np.isin(nearest_year, _BANNED_YEARS) | (nearest_year >= _BANNED_FROM)
+    since_easter = hours_since(np.array(list(map(easter, years)), "datetime64[D]")[(year - year[0]).astype(np.int64)])
     rush = np.exp(-(((clock - 8) / 1.5) ** 2)) + np.exp(-(((clock - 17.5) / 2) ** 2))
     columns = [
         *(wave(2 * np.pi * harmonic * clock / 24) for harmonic in (1, 2, 3) for wave in (np.sin, np.cos)),
@@ -76,7 +78,7 @@ def calendar_features(first: Hour, last: Hour) -> Floats:
         (new_year < 0) * np.exp(-np.abs(new_year) / 6),
         (new_year > 0) * np.exp(-np.abs(new_year - 0.5) / 1.5),
         (new_year > 0) * np.exp(-np.abs(new_year) / 8),
-        np.exp(-(((easter - 24) / 6) ** 2)),
+        np.exp(-(((since_easter - 24) / 6) ** 2)),
         banned * ((new_year > -DAY) & (new_year < DAY)),
     ]
     return np.stack(columns, axis=-1).astype(np.float32)

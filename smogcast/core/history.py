@@ -1,30 +1,16 @@
-"""Measurements on an hourly grid, and the two table shapes that every reader and feed returns."""
+"""Measurements on an hourly grid."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from smogcast.core.hours import Hour
-from smogcast.core.points import WEATHER_SITES, Station
-from smogcast.core.quantities import (
-    POLLUTANT_RANGES,
-    POLLUTANTS,
-    WEATHER,
-    WEATHER_RANGES,
-    Bools,
-    Floats,
-    Ints,
-    missing,
-    plausible,
-)
+from smogcast.core.points import Station
+from smogcast.core.quantities import Bools, Floats, Ints
 from smogcast.support.errors import InputError
-
-AIR_COLUMNS = ["station", "pollutant", "hour", "value"]
-WEATHER_COLUMNS = ["site", "hour", *WEATHER]
 
 
 class Newest(NamedTuple):
@@ -50,20 +36,6 @@ class History:
     weather: Floats  # hour, weather site, variable
     # Like `air`: the readings that the screen believed only once the next hour had confirmed them.
     confirmed_later: Bools | None = None
-
-    @classmethod
-    def from_tables(
-        cls, stations: Iterable[Station], air: pd.DataFrame, weather: pd.DataFrame, first: Hour, last: Hour
-    ) -> Self:
-        """Put tables of AIR_COLUMNS and WEATHER_COLUMNS on the grid. Later rows replace earlier ones."""
-        ordered = tuple(sorted(stations, key=lambda station: station.code))
-        grid = missing(last - first + 1, len(ordered), len(POLLUTANTS))
-        row = air["hour"].to_numpy(np.int64) - first
-        column = pd.Index([station.code for station in ordered]).get_indexer(pd.Index(air["station"]))
-        layer = pd.Index(POLLUTANTS).get_indexer(pd.Index(air["pollutant"]))
-        keep = (row >= 0) & (row < len(grid)) & (column >= 0) & (layer >= 0)
-        grid[row[keep], column[keep], layer[keep]] = air["value"].to_numpy(np.float32)[keep]
-        return cls(ordered, first, plausible(grid, POLLUTANT_RANGES), weather_grid(weather, first, last))
 
     @property
     def last(self) -> Hour:
@@ -116,18 +88,6 @@ class History:
     def newest(self, hour: Hour, hours: int) -> Newest:
         """Per (station, pollutant), the newest reading known at `hour` among the last `hours` hours."""
         return newest_of(self.known_at(hour, hours).air)
-
-
-def weather_grid(table: pd.DataFrame, first: Hour, last: Hour) -> Floats:
-    """A table of WEATHER_COLUMNS as (hour, weather site, variable). Later values replace earlier ones."""
-    grid = missing(last - first + 1, len(WEATHER_SITES), len(WEATHER))
-    row = table["hour"].to_numpy(np.int64) - first
-    site = pd.Index(WEATHER_SITES).get_indexer(pd.Index(table["site"]))
-    values = plausible(table.reindex(columns=list(WEATHER)).to_numpy(np.float32), WEATHER_RANGES)
-    on_grid = (row >= 0) & (row < len(grid)) & (site >= 0)
-    line, variable = np.nonzero(on_grid[:, None] & ~np.isnan(values))
-    grid[row[line], site[line], variable] = values[line, variable]
-    return grid
 
 
 def _rows(grid: np.ndarray, start: int, count: int, outside: float) -> np.ndarray:

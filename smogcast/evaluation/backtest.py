@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.history import History
 from smogcast.core.hours import DAY, REACH_HOURS, Hour, iso
 from smogcast.core.points import Place
@@ -22,7 +22,7 @@ from smogcast.forecast.forecast import Forecast
 from smogcast.forecast.forecaster import Forecaster
 from smogcast.inputs.weather_ahead import weather_ahead
 from smogcast.inputs.windows import HISTORY_HOURS, Withheld
-from smogcast.model.runner import Model
+from smogcast.model.runner import Model, was_fitted_on
 from smogcast.quality.screen import screen
 from smogcast.rules.rule import Rule
 from smogcast.support.errors import ArchiveError, InputError, NoDataError
@@ -34,11 +34,6 @@ _BLOCK_HOURS = 120 * DAY
 def archive_for(folders: Sequence[Path], first: Hour, last: Hour) -> History:
     """What the forecasts from `first` to `last` look back on, and the hours that they forecast."""
     return load_archive(folders, first - HISTORY_HOURS, last + REACH_HOURS + 1)
-
-
-def was_fitted_on(model: Model | None, first: Hour, last: Hour) -> bool:
-    """Whether any of these hours is one that the model has learnt from, so that its scores flatter it."""
-    return model is not None and model.contract.trained_from <= last and first <= model.contract.trained_to
 
 
 @dataclass

@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from smogcast.core.hours import DAY, Hour
-from smogcast.core.quantities import WEATHER
+from smogcast.core.quantities import WEATHER, Floats
+from smogcast.core.tables import WeatherTable, weather_grid
 from smogcast.feeds.source import WITHDRAWN, Poll
 
 
@@ -48,34 +48,30 @@ _RARE = 3
 
 def without_far_off_weather(polls: Sequence[Poll], newest: Hour) -> list[Poll]:
     """Each feed's poll with such variables withdrawn, and with the reasons in its report."""
-    tables = {n: poll.modelled if poll.observed.empty else poll.observed for n, poll in enumerate(polls)}
-    values = {n: _values(table) for n, table in tables.items() if len(table) >= _MIN_VALUES}
-    reasons = {n: _outside_training(table) for n, table in values.items()}
-    measured = [n for n in values if not polls[n].observed.empty]
-    for one, other in ((one, other) for one in measured for other in values if other not in measured):
-        day = values[one].index.intersection(values[other].index)
-        day = day[day.get_level_values("hour") > newest - DAY]
-        sides = {n: values[n].loc[day] for n in (one, other)}
+    tables = {n: poll.observed if len(poll.observed) else poll.modelled for n, poll in enumerate(polls)}
+    reasons = {n: _outside_training(table) for n, table in tables.items() if len(table) >= _MIN_VALUES}
+    days = {n: weather_grid(tables[n], newest - DAY + 1, newest, as_given=True) for n in reasons}
+    measured = [n for n in reasons if len(polls[n].observed)]
+    for one, other in ((one, other) for one in measured for other in reasons if other not in measured):
+        in_both = ~np.isnan([days[one], days[other]]).all(axis=-1).any(axis=0)
+        sides = {n: _by_variable(days[n][in_both]) for n in (one, other)}
         for variable in set(WEATHER) - reasons[one].keys() - reasons[other].keys():
             if reason := _disagreement(variable, *sides.values()):
-                rare = [
-                    n for n, side in sides.items() if abs(_z_score(variable, side[variable].mean(), newest)) > _RARE
-                ]
-                for n in rare or sides:
+                means = {n: float(np.nanmean(side[variable])) for n, side in sides.items()}
+                for n in [n for n, mean in means.items() if abs(_z_score(variable, mean, newest)) > _RARE] or sides:
                     reasons[n][variable] = reason
     return [_without(poll, reasons[n]) if reasons.get(n) else poll for n, poll in enumerate(polls)]
 
 
-def _values(table: pd.DataFrame) -> pd.DataFrame:
-    values = table.set_index(["site", "hour"])[list(WEATHER)]
-    return values.where(values > WITHDRAWN)
+def _by_variable(values: Floats) -> dict[str, Floats]:
+    return dict(zip(WEATHER, np.where(values > WITHDRAWN, values, np.nan).T, strict=True))
 
 
-def _outside_training(table: pd.DataFrame) -> dict[str, str]:
+def _outside_training(table: WeatherTable) -> dict[str, str]:
     reasons = {}
-    whole_day = table.index.get_level_values("hour").nunique() >= DAY * 3 // 4
+    whole_day = len(set(table["hour"].tolist())) >= DAY * 3 // 4
     for variable, (unit, hourly, daily, _) in _KNOWN.items():
-        values = table[variable].dropna().to_numpy()
+        values = table[variable][table[variable] > WITHDRAWN]
         outside = (values < hourly[0]) | (values > hourly[1])
         if not len(values):
             reasons[variable] = "the feed gives none"
@@ -88,14 +84,15 @@ def _outside_training(table: pd.DataFrame) -> dict[str, str]:
     return reasons
 
 
-def _disagreement(variable: str, observed: pd.DataFrame, modelled: pd.DataFrame) -> str:
+def _disagreement(variable: str, observed: dict[str, Floats], modelled: dict[str, Floats]) -> str:
     unit, hourly, _, tolerance = _KNOWN[variable]
-    both = observed[variable].between(*hourly) & modelled[variable].between(*hourly)
+    pairs = np.array([observed[variable], modelled[variable]])
+    both = ((pairs >= hourly[0]) & (pairs <= hourly[1])).all(axis=0)
     if variable == "wind_direction":
         both &= np.minimum(observed["wind_speed"], modelled["wind_speed"]) >= _MIN_WIND_FOR_DIRECTION
     if both.sum() < _MIN_VALUES:
         return ""
-    measured, model = observed[variable][both].to_numpy(), modelled[variable][both].to_numpy()
+    measured, model = pairs[:, both]
     if variable in _AMOUNTS:
         low, high = sorted(side.mean() + _AMOUNTS[variable] for side in (measured, model))
         means = f"its mean is {measured.mean():.1f} {unit} as measured and {model.mean():.1f} as modelled"
@@ -120,8 +117,11 @@ def _z_score(variable: str, mean: float, hour: Hour) -> float:
 
 
 def _without(poll: Poll, reasons: dict[str, str]) -> Poll:
-    def withdrawn(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(**{name: table[name].where(table[name].isna(), WITHDRAWN) for name in reasons})
+    def withdrawn(table: WeatherTable) -> WeatherTable:
+        table = table.copy()
+        for name in reasons:
+            table[name][~np.isnan(table[name])] = WITHDRAWN
+        return table
 
     unused = {variable: reasons[variable] for variable in WEATHER if variable in reasons}
     return replace(

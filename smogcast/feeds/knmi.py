@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-import pandas as pd
-
 from smogcast.core.hours import DAY, PAST_HOURS, SECONDS_PER_HOUR, Hour, iso, parse_hour
 from smogcast.core.points import WEATHER_SITES
+from smogcast.core.tables import WeatherTable
 from smogcast.feeds.client import Client
 from smogcast.feeds.coverage_json import EDR_10_MINUTES, EDR_HOURLY, parse_observations
 from smogcast.feeds.deadline import Deadline
@@ -62,7 +61,7 @@ class ObservationFeed(Feed):
 
     def result(self) -> Poll:
         observed = weather_table(self._sites, range(self._oldest, self.newest + 1))
-        newest = observed.groupby("site")["hour"].max()
+        newest = dict(observed[["site", "hour"]].tolist())  # each site's hours are in order
         notes = self._weeks.notes or {f"knmi.newest.{site}": str(hour) for site, hour in newest.items()}
         return Poll(observed=observed, notes=notes)
 
@@ -76,7 +75,7 @@ class ObservationFeed(Feed):
         return _location(self.client, "observations", site, f"{start}/..", ())
 
 
-def hourly_history(client: Client, site: int, first: Hour, last: Hour) -> pd.DataFrame:
+def hourly_history(client: Client, site: int, first: Hour, last: Hour) -> WeatherTable:
     """From the EDR API's hourly collections, which lag about a day."""
     return weather_table({site: _hourly(client, site, first, last)}, range(first, last + 1))
 

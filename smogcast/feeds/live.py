@@ -9,10 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from threading import Event
 
-import pandas as pd
-
 from smogcast.core.hours import hour_of, iso
 from smogcast.core.points import Point
+from smogcast.core.tables import AirTable
 from smogcast.feeds.air import AirFeed
 from smogcast.feeds.cross_check import without_far_off_weather
 from smogcast.feeds.deadline import Deadline
@@ -52,7 +51,7 @@ class LiveSource:
 
     def peer_forecast(
         self, peer: Peer, points: Sequence[Point], now: datetime, deadline_seconds: float = 20
-    ) -> pd.DataFrame:
+    ) -> AirTable:
         deadline = Deadline.after(deadline_seconds, now, self._stopped)
         return peer_forecast(peer, points, self._services, deadline, hour_of(now))
 

@@ -6,15 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-import pandas as pd
-
-from smogcast.core.history import AIR_COLUMNS
 from smogcast.core.hours import SECONDS_PER_HOUR, Hour
 from smogcast.core.points import MAX_STATIONS, Point, Station, StationKind
 from smogcast.core.quantities import POLLUTANT_RANGES, pollutant_code
+from smogcast.core.tables import AirTable, air_rows
 from smogcast.feeds.client import Client
 from smogcast.feeds.faults import FeedFaultError, nonsense
-from smogcast.feeds.source import no_air
 from smogcast.feeds.values import field_of, full_hour_of, list_of, number_of, seconds_of, stamp_of, text_of
 
 Readings: TypeAlias = dict[tuple[str, str, Hour], float]  # by station, pollutant and hour; NaN for a withdrawn one
@@ -131,11 +128,8 @@ def parse_station(reply: Any, code: str) -> Station:
     return Station(code, name, latitude, longitude, kind)
 
 
-def air_table(readings: Readings) -> pd.DataFrame:
-    if not readings:
-        return no_air()
-    keys = sorted(readings)
-    return pd.DataFrame(keys, columns=AIR_COLUMNS[:-1]).assign(value=[readings[key] for key in keys])
+def air_table(readings: Readings) -> AirTable:
+    return air_rows((*key, readings[key]) for key in sorted(readings))
 
 
 def _rows(reply: Any) -> list[Any]:

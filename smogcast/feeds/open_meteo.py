@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from smogcast.core.history import weather_grid
 from smogcast.core.hours import DAY, LOOKBACK_HOURS, PAST_HOURS, REACH_HOURS, Hour, end_of, parse_hour
 from smogcast.core.points import WEATHER_SITES, Point
 from smogcast.core.quantities import POLLUTANT_RANGES, WEATHER
+from smogcast.core.tables import WeatherTable, weather_grid
 from smogcast.core.weather_forecast import WeatherForecast
 from smogcast.feeds.client import Client
 from smogcast.feeds.deadline import Deadline
@@ -73,7 +72,7 @@ class WeatherForecastFeed(Feed):
     def result(self) -> Poll:
         return self._result or Poll()
 
-    def _since(self, back: int) -> pd.DataFrame:
+    def _since(self, back: int) -> WeatherTable:
         # `forecast_hours` starts with the current hour, and the first past hour lacks the start of its mean wind.
         ahead = REACH_HOURS + FORECAST_KEEPS_HOURS + 1
         query = {"models": _MODEL, "past_hours": back + 2, "forecast_hours": ahead}
@@ -81,17 +80,16 @@ class WeatherForecastFeed(Feed):
         return _table(replies, range(self.newest - back, self.newest + ahead))
 
 
-def weather_archive(client: Client, first: Hour, last: Hour) -> pd.DataFrame:
+def weather_archive(client: Client, first: Hour, last: Hour) -> WeatherTable:
     """The first hours of past forecasts: HARMONIE's where they are kept, else those of Open-Meteo's choice."""
     return _table(_archived(client, first, last, [""]), range(first, last + 1))
 
 
-def previous_runs(client: Client, first: Hour, last: Hour, days_ahead: Sequence[int]) -> pd.DataFrame:
-    """WEATHER_COLUMNS and `days_ahead`: each hour as the newest run that began so many days before it had it."""
+def previous_runs(client: Client, first: Hour, last: Hour, days_ahead: Sequence[int]) -> dict[int, WeatherTable]:
+    """By days ahead: each hour as the newest run that began so many days before it had it."""
     suffixes = {days: f"_previous_day{days}" for days in days_ahead}
     replies = _archived(client, first, last, list(suffixes.values()))
-    hours = range(first, last + 1)
-    return pd.concat(_table(replies, hours, suffix).assign(days_ahead=days) for days, suffix in suffixes.items())
+    return {days: _table(replies, range(first, last + 1), suffix) for days, suffix in suffixes.items()}
 
 
 def cams_forecast(client: Client, stations: Sequence[Point]) -> Readings:
@@ -133,7 +131,7 @@ def _at_sites(client: Client, query: Mapping[str, object], suffixes: Sequence[st
     return _at_points(client, "/v1/forecast", WEATHER_SITES.values(), names, {**query, "wind_speed_unit": "ms"}, days)
 
 
-def _table(replies: Sequence[Any], hours: range, suffix: str = "") -> pd.DataFrame:
+def _table(replies: Sequence[Any], hours: range, suffix: str = "") -> WeatherTable:
     sites = {site: parse_weather(reply, suffix) for site, reply in zip(WEATHER_SITES, replies, strict=True)}
     return weather_table(sites, hours)
 

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
 from smogcast.core.hours import Hour
 from smogcast.core.points import Point
+from smogcast.core.tables import AirTable
 from smogcast.feeds.deadline import Deadline
 from smogcast.feeds.faults import FeedFaultError
 from smogcast.feeds.luchtmeetnet import Luchtmeetnet, Readings, air_table
@@ -20,8 +19,8 @@ _POINTS_PER_REQUEST = 50
 
 def peer_forecast(
     peer: Peer, points: Sequence[Point], services: Services, deadline: Deadline, newest: Hour
-) -> pd.DataFrame:
-    """AIR_COLUMNS for the hours to come, at as many of the points as time and budget allow.
+) -> AirTable:
+    """The hours to come, at as many of the points as time and budget allow.
 
     Raises FeedError if a fault leaves nothing.
     """

@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal, Protocol, Self, TypeAlias, get_args
 
-import pandas as pd
+import numpy as np
 
-from smogcast.core.history import AIR_COLUMNS, WEATHER_COLUMNS, History
+from smogcast.core.history import History
 from smogcast.core.hours import Hour
 from smogcast.core.points import Place, Station
-from smogcast.core.quantities import WEATHER
+from smogcast.core.tables import AirTable, WeatherTable, air_rows, weather_rows, weather_values
 from smogcast.core.weather_forecast import WeatherKind
 
 # In a table of weather: the provider has taken this value back. Providers' own codes for that are this or lower.
@@ -23,17 +23,6 @@ ErrorKind: TypeAlias = Literal[
     "unreachable", "timeout", "rate_limited", "refused", "server_error", "bad_request", "bad_reply", "no_data"
 ]
 ERROR_KINDS: tuple[ErrorKind, ...] = get_args(ErrorKind)
-
-_NO_AIR = pd.DataFrame(columns=AIR_COLUMNS).astype({"hour": "int64", "value": "float64"})
-_NO_WEATHER = pd.DataFrame(columns=WEATHER_COLUMNS, dtype="float64").astype({"site": "int64", "hour": "int64"})
-
-
-def no_air() -> pd.DataFrame:
-    return _NO_AIR.copy()
-
-
-def no_weather() -> pd.DataFrame:
-    return _NO_WEATHER.copy()
 
 
 @dataclass(frozen=True)
@@ -66,9 +55,9 @@ class Poll:
     """What a source brought. No table has a key twice, and only `modelled` has hours that have not ended."""
 
     stations: tuple[Station, ...] = ()  # new or better described; every station in `air` is here or was held
-    air: pd.DataFrame = field(default_factory=no_air)  # AIR_COLUMNS; a plausible value, or NaN if withdrawn
-    observed: pd.DataFrame = field(default_factory=no_weather)  # WEATHER_COLUMNS; see WITHDRAWN; NaN is no news
-    modelled: pd.DataFrame = field(default_factory=no_weather)  # past and future hours; observations outrank them
+    air: AirTable = field(default_factory=air_rows)  # a plausible value, or NaN if withdrawn
+    observed: WeatherTable = field(default_factory=weather_rows)  # see WITHDRAWN; NaN is no news
+    modelled: WeatherTable = field(default_factory=weather_rows)  # past and future hours; observations outrank them
     weather_kind: WeatherKind = "none"  # what the future hours of `modelled` are
     reports: tuple[FeedReport, ...] = ()  # one for each feed that was asked
     notes: Mapping[str, str] = field(default_factory=dict)  # store these with the data, in one transaction
@@ -77,16 +66,11 @@ class Poll:
     @classmethod
     def joined(cls, polls: Sequence["Poll"]) -> Self:
         """Of feeds that bring different things."""
-
-        def table(name: str) -> pd.DataFrame:
-            tables: list[pd.DataFrame] = [getattr(poll, name) for poll in polls]
-            return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
-
         return cls(
             stations=tuple(station for poll in polls for station in poll.stations),
-            air=table("air"),
-            observed=table("observed"),
-            modelled=table("modelled"),
+            air=np.concatenate([poll.air for poll in polls]),
+            observed=np.concatenate([poll.observed for poll in polls]),
+            modelled=np.concatenate([poll.modelled for poll in polls]),
             weather_kind=next((poll.weather_kind for poll in polls if poll.weather_kind != "none"), "none"),
             reports=tuple(report for poll in polls for report in poll.reports),
             notes={name: note for poll in polls for name, note in poll.notes.items()},
@@ -96,12 +80,9 @@ class Poll:
     @cached_property
     def last_hour(self) -> Hour | None:
         """Of any value that it has."""
-        hours = [self.air["hour"][self.air["value"].notna()], *map(_hours_with_weather, (self.observed, self.modelled))]
+        hours = [self.air["hour"][~np.isnan(self.air["value"])]]
+        hours += [one["hour"][(weather_values(one) > WITHDRAWN).any(axis=1)] for one in (self.observed, self.modelled)]
         return max((int(some.max()) for some in hours if len(some)), default=None)
-
-
-def _hours_with_weather(table: pd.DataFrame) -> "pd.Series[int]":
-    return table["hour"][(table[list(WEATHER)] > WITHDRAWN).any(axis=1)]
 
 
 class Source(Protocol):

@@ -1,7 +1,6 @@
 """The forecast of last resort: the latest anomaly fading into the station's usual day."""
 
 import numpy as np
-import pandas as pd
 
 from smogcast.core.history import newest_of
 from smogcast.core.hours import DAY, REACH_HOURS
@@ -24,7 +23,7 @@ def baseline(window: Window[np.ndarray], reach: int) -> tuple[Floats, Floats]:
     latest, age = newest_of(window.air[0][:, targets])
     levels = window.levels[0, ..., LEVELS.index("month")]
     # A new instrument has no level of its own yet.
-    borrowed = pd.DataFrame(levels).median().to_numpy()
+    borrowed = np.array([np.nanmedian(layer) if np.isfinite(layer).any() else np.nan for layer in levels.T])
     young = np.where(np.isnan(borrowed + latest), latest, borrowed)
     level = np.where(np.isnan(levels[targets]), young, levels[targets])
     profile = window.profile[0].swapaxes(1, 2)

@@ -5,8 +5,6 @@ import io
 from collections.abc import Callable, Iterator
 from functools import cache
 
-import pandas as pd
-
 from smogcast.core.hours import Hour, iso
 from smogcast.core.quantities import POLLUTANTS
 from smogcast.forecast.days import DAILY_LIMITS, HOURLY_LIMITS
@@ -19,20 +17,12 @@ _AIR = ("statistic", *_FIGURE, *(f"peak_{name}" for name in _FIGURE), "peak_at",
 _WEATHER = ("temperature_max", "sun_mj_m2", "wind_m_s", "rain_mm")
 DAY_COLUMNS = ("issued_at", "station", "pollutant", "date", *_AIR, "tier", "day_index", *_WEATHER, "name")
 DAY_HEADER = ",".join(DAY_COLUMNS) + "\n"
-_TEXT_COLUMNS = ("issued_at", "station", "pollutant", "date", "statistic", "peak_at", "tier", "name")
 
 
 def days_csv(summary: Summary) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(day_rows(summary, _one_line, iso))
     return DAY_HEADER + text.getvalue()
-
-
-def days_frame(summary: Summary) -> pd.DataFrame:
-    """The values of the CSV, with times in UTC, `date` as a date and NaN for what is unknown."""
-    frame = pd.DataFrame(list(day_rows(summary, str, iso)), columns=DAY_COLUMNS)
-    frame = frame.astype({name: float for name in DAY_COLUMNS if name not in _TEXT_COLUMNS})
-    return frame.assign(**{name: pd.to_datetime(frame[name], utc=True) for name in ("issued_at", "peak_at")})
 
 
 def day_rows(

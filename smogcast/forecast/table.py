@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from smogcast.core.hours import end_of, iso
+from smogcast.core.hours import iso
 from smogcast.core.quantities import DECILES, POLLUTANTS, QUANTILE_LEVELS, Ints
 from smogcast.forecast.forecast import Forecast
 
@@ -20,33 +19,12 @@ _KEYS = ("issued_at", "station", "pollutant", "valid_at", "lead_hours")
 _LABELS = ("tier", "weather", "input_age_hours", "model")
 COLUMNS = (*_KEYS, *_CENTRAL, *_LABELS, *_TAILS)
 HEADER = ",".join(COLUMNS) + "\n"
-_VALUE_ORDER = [("mean", *QUANTILE_COLUMNS).index(name) for name in _CENTRAL + _TAILS]
+VALUE_COLUMNS = _CENTRAL + _TAILS
+_VALUE_ORDER = [("mean", *QUANTILE_COLUMNS).index(name) for name in VALUE_COLUMNS]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # In µg/m³, four times what any pollutant can reach.
 _CEILING = 10_000
 _SERIES_AT_ONCE = 32
-
-
-def forecast_frame(forecast: Forecast) -> pd.DataFrame:
-    """One row for each published series and lead, with the values of the CSV and times in UTC."""
-    series = np.nonzero(forecast.published)
-    station, pollutant = (np.repeat(index, forecast.reach) for index in series)
-    leads = np.tile(np.arange(1, forecast.reach + 1), len(series[0]))
-    issued = pd.Timestamp(end_of(forecast.issued))
-    values = _hundredths(forecast, *series).reshape(len(leads), len(_VALUE_ORDER)) / 100
-    columns = {
-        "issued_at": issued,
-        "station": np.array([entry.code for entry in forecast.points], np.str_)[station],
-        "pollutant": np.array(POLLUTANTS)[pollutant],
-        "valid_at": issued + pd.to_timedelta(leads, unit="h"),
-        "lead_hours": leads,
-        "tier": forecast.tier[station, pollutant],
-        "weather": np.array(forecast.weather_by_lead)[leads - 1],
-        "input_age_hours": forecast.input_age[station, pollutant],
-        "model": forecast.model,
-        **dict(zip(_CENTRAL + _TAILS, values.T, strict=True)),
-    }
-    return pd.DataFrame({name: columns[name] for name in COLUMNS})
 
 
 def forecast_csv(forecast: Forecast, header: bool = True) -> str:
@@ -70,7 +48,7 @@ def forecast_rows(forecast: Forecast) -> Iterator[bytes]:
         keys = _grid(f"{starts[n]},{POLLUTANTS[m]}" for n, m in zip(point, layer, strict=True))
         tiers = _grid(f",{tier}," for tier in forecast.tier[point, layer].tolist())
         ages = _grid(f",{age},{model}" for age in forecast.input_age[point, layer].tolist())
-        whole, part = np.divmod(_hundredths(forecast, point, layer), 100)
+        whole, part = np.divmod(in_hundredths(forecast, point, layer), 100)
         cells = units.take(whole) | decimals.take(part)
         central, tails = np.split(cells.view(np.uint8), [len(_CENTRAL) * cells.itemsize], axis=-1)
         columns = (keys[:, None], leads, central, tiers[:, None], weather, ages[:, None], tails, _grid("\n"))
@@ -102,8 +80,8 @@ def _digits() -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     return units.view(np.uint64), decimals.view(np.uint64)
 
 
-def _hundredths(forecast: Forecast, point: Ints, layer: Ints) -> NDArray[np.int32]:
-    """(series, lead, _CENTRAL + _TAILS)"""
+def in_hundredths(forecast: Forecast, point: Ints, layer: Ints) -> NDArray[np.int32]:
+    """(series, lead, VALUE_COLUMNS)"""
     values = np.concatenate([forecast.mean[point, layer, :, None], forecast.quantiles[point, layer]], axis=-1)
     exact = np.multiply(values.take(_VALUE_ORDER, axis=-1), 100, dtype=np.float64)
     return np.asarray(np.rint(exact).clip(0, 100 * _CEILING - 1), np.int32)

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from smogcast.core.history import History
-from smogcast.core.hours import DAY, PAST_HOURS
+from smogcast.core.hours import DAY, PAST_HOURS, Hour
 from smogcast.core.points import WEATHER_SITES, Station
 from smogcast.core.quantiles import PATH_COUNT, stretched
 from smogcast.core.quantities import POLLUTANTS, QUANTILE_LEVELS, Bools, Floats, missing
@@ -104,6 +104,11 @@ class Model:
         for regime in REGIMES:
             if regime not in self.copulas or (self._stretch[regime].shape, self.copulas[regime].shape) != expected:
                 raise ModelError("its calibration does not fit its outputs")
+
+
+def was_fitted_on(model: Model | None, first: Hour, last: Hour) -> bool:
+    """Whether any of these hours is one that the model has learnt from, so that its scores flatter it."""
+    return model is not None and model.contract.trained_from <= last and first <= model.contract.trained_to
 
 
 def _reason(error: Exception) -> str:

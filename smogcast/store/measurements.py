@@ -7,22 +7,13 @@ from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from smogcast.core.history import History, weather_grid
+from smogcast.core.history import History
 from smogcast.core.hours import REACH_HOURS, Hour
 from smogcast.core.points import MAX_STATIONS, WEATHER_SITES, Station
-from smogcast.core.quantities import (
-    POLLUTANT_RANGES,
-    POLLUTANTS,
-    WEATHER,
-    WEATHER_RANGES,
-    Bools,
-    Floats,
-    missing,
-    plausible,
-)
+from smogcast.core.quantities import POLLUTANT_RANGES, POLLUTANTS, WEATHER, Bools, Floats, missing, plausible
+from smogcast.core.tables import AirTable, WeatherTable, positions_in, weather_grid
 from smogcast.core.weather_forecast import WeatherForecast
 from smogcast.store.database import Database, Step
 from smogcast.store.packing import Layout, pack, unpack
@@ -109,17 +100,16 @@ class Store(Database):
                     db.execute("REPLACE INTO stations VALUES (?, ?, ?, ?, ?, ?)", (slot, *astuple(new)))
                     known[new.code] = slot, new
 
-    def add_air(self, air: pd.DataFrame, arrived: Hour) -> int:
-        """Upserts a table of AIR_COLUMNS. Returns how many values were new, revised or withdrawn.
+    def add_air(self, air: AirTable, arrived: Hour) -> int:
+        """Upserts. Returns how many values were new, revised or withdrawn.
 
         A row whose value is missing or impossible withdraws the one that is held. Hours after `arrived` and unknown
         stations change nothing.
         """
         with self.transaction() as db:
             codes = [station.code for station in self.stations()]
-            hour = air["hour"].to_numpy(np.int64)
-            slot = pd.Index(codes).get_indexer(pd.Index(air["station"]))
-            layer = pd.Index(POLLUTANTS).get_indexer(pd.Index(air["pollutant"]))
+            hour = air["hour"]
+            slot, layer = positions_in(codes, air["station"]), positions_in(POLLUTANTS, air["pollutant"])
             keep = (hour <= arrived) & (hour > arrived - NEVER) & (slot >= 0) & (layer >= 0)
             if not keep.any():
                 return 0
@@ -127,7 +117,7 @@ class Store(Database):
             offered = missing(len(hours), len(codes), len(POLLUTANTS))
             spoken_of = np.zeros(offered.shape, np.bool_)
             cells = row, slot[keep], layer[keep]
-            offered[cells], spoken_of[cells] = air["value"].to_numpy(np.float32)[keep], True
+            offered[cells], spoken_of[cells] = air["value"][keep], True
             changes = 0
             for one, new, spoken in zip(hours.tolist(), plausible(offered, POLLUTANT_RANGES), spoken_of, strict=True):
                 values, delays = self._air(one, one, len(codes))[0], self._delays(one, one, len(codes))[0]
@@ -143,8 +133,8 @@ class Store(Database):
                 changes += int(changed.sum())
             return changes
 
-    def add_weather(self, observed: pd.DataFrame, modelled: pd.DataFrame, arrived: Hour) -> int:
-        """Upserts tables of WEATHER_COLUMNS, value by value. Returns how many values changed.
+    def add_weather(self, observed: WeatherTable, modelled: WeatherTable, arrived: Hour) -> int:
+        """Upserts value by value. Returns how many values changed.
 
         NaN is no news. An impossible value, such as -999, withdraws the one that is held.
         """
@@ -185,8 +175,8 @@ class Store(Database):
         The forecast of hour T had the value of hour H if H + delay <= T. A revision counts as a new arrival.
         """
         with self.transaction():
-            codes = pd.Index([station.code for station in self.stations()])
-            slots = codes.get_indexer(pd.Index(history.codes))
+            codes = [station.code for station in self.stations()]
+            slots = positions_in(codes, history.codes)
             # The spare last column serves the stations that the store does not know.
             return self._delays(history.first, history.last, len(codes) + 1)[:, slots]
 
@@ -208,14 +198,13 @@ class Store(Database):
             for table in ("air", "weather", "weather_forecasts"):
                 db.execute(f"DELETE FROM {table} WHERE hour < ?", (hour,))
 
-    def _add_weather(self, column: str, table: pd.DataFrame, earliest: Hour, latest: Hour) -> int:
-        hours = table["hour"].to_numpy(np.int64)
-        hours = hours[(hours >= earliest) & (hours <= latest)]
+    def _add_weather(self, column: str, table: WeatherTable, earliest: Hour, latest: Hour) -> int:
+        hours = table["hour"][(table["hour"] >= earliest) & (table["hour"] <= latest)]
         if not len(hours):
             return 0
         first, last = int(hours.min()), int(hours.max())
         offered, held = weather_grid(table, first, last), self._weather(column, first, last)
-        changed = _spoken_of(table, first, last) & _differs(offered, held)
+        changed = ~np.isnan(weather_grid(table, first, last, as_given=True)) & _differs(offered, held)
         held[changed] = offered[changed]
         self.connection.executemany(
             f"INSERT INTO weather (hour, {column}) VALUES (?, ?) "
@@ -256,9 +245,3 @@ def _filled(grid: Floats, packed: bytes) -> Floats:
 
 def _differs(new: Floats, held: Floats) -> Bools:
     return np.asarray((new != held) & ~(np.isnan(new) & np.isnan(held)))
-
-
-def _spoken_of(table: pd.DataFrame, first: Hour, last: Hour) -> Bools:
-    """Where a table of WEATHER_COLUMNS has a number, possible or not."""
-    lowest = {name: np.where(table[name].isna(), np.nan, WEATHER_RANGES[name][0]) for name in WEATHER if name in table}
-    return ~np.isnan(weather_grid(pd.DataFrame(lowest | {"site": table["site"], "hour": table["hour"]}), first, last))

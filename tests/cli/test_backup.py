@@ -1,10 +1,9 @@
 import threading
 import zipfile
 
-import pandas as pd
 import pytest
 
-from smogcast.core.history import AIR_COLUMNS
+from smogcast.core.tables import air_rows
 from smogcast.model.registry import ModelRegistry
 from smogcast.store import STORE_NAME, Store
 from smogcast.support.files import replacing
@@ -58,7 +57,7 @@ def test_beside_a_writer_the_store_and_the_files_are_of_one_moment(smogcast, sta
     def write(store):
         """As the alerts do: first the store, then the file."""
         for value in range(1, 900):
-            store.add_air(pd.DataFrame([("NL90001", "NO2", LAST_HOUR, value)], columns=AIR_COLUMNS), LAST_HOUR)
+            store.add_air(air_rows([("NL90001", "NO2", LAST_HOUR, value)]), LAST_HOUR)
             with replacing(state / "alerts.csv") as draft:
                 draft.write_text(str(value))
             written.set()

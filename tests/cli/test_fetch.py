@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import parse_hour, parse_period
 from tests.support.archive_files import write_archive

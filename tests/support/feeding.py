@@ -3,13 +3,14 @@
 from dataclasses import replace
 from datetime import timedelta
 
-import pandas as pd
+import numpy as np
 
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.history import History
 from smogcast.core.hours import DAY, end_of, hour_of, parse_hour
+from smogcast.core.tables import air_grid, air_rows, weather_grid, weather_rows
 from smogcast.feeds.live import LiveSource
-from smogcast.feeds.source import AlreadyStored, no_air, no_weather
+from smogcast.feeds.source import AlreadyStored
 
 NOW = parse_hour("2023-09-08T12:00Z")
 
@@ -38,7 +39,7 @@ class Feeding:
             stand_in.history.stations if known else (),
             places=tuple(places),
         )
-        self._air = no_air()
+        self._air = air_rows()
 
     def poll(self, seconds=30):
         return self._keep(self.source.poll(self.stand_in.now(), self.held, seconds))
@@ -51,9 +52,11 @@ class Feeding:
 
     def _keep(self, poll):
         stations = {station.code: station for station in (*self.held.stations, *poll.stations)}
-        self._air = pd.concat([self._air, poll.air])
+        self._air = np.concatenate([self._air, poll.air])
         newest = hour_of(self.stand_in.now())
-        history = History.from_tables(stations.values(), self._air, no_weather(), newest - 30 * DAY, newest)
+        codes, span = sorted(stations), (newest - 30 * DAY, newest)
+        grids = air_grid(self._air, codes, *span), weather_grid(weather_rows(), *span)
+        history = History(tuple(map(stations.get, codes)), span[0], *grids)
         self.held = replace(
             self.held, stations=history.stations, history=history, notes={**self.held.notes, **poll.notes}
         )

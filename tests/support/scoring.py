@@ -1,13 +1,12 @@
 """Made-up air and forecasts whose right scores are known, and the scorekeeper's part of a cycle."""
 
 import numpy as np
-import pandas as pd
 
-from smogcast.core.history import AIR_COLUMNS, History
+from smogcast.core.history import History
 from smogcast.core.hours import DAY, REACH_HOURS, parse_hour
 from smogcast.core.points import Station
 from smogcast.core.quantiles import NORMAL_SCORES
-from smogcast.core.quantities import POLLUTANTS, missing
+from smogcast.core.quantities import missing
 from smogcast.forecast.baseline import BASELINE_COPULA
 from smogcast.forecast.forecast import Forecast
 
@@ -36,13 +35,3 @@ def cycle(keeper, history, hour, chosen=None, fitted=False, **forecast):
     issued = keeper.corrected(plain)
     keeper.record(issued, plain, known, chosen or history.codes, fitted)
     return issued
-
-
-def air_table(codes, first, values):
-    """AIR_COLUMNS, from (hour, station, pollutant)."""
-    index = pd.MultiIndex.from_product([range(first, first + len(values)), codes, POLLUTANTS])
-    return (
-        pd.Series(values.ravel(), index)
-        .rename_axis(["hour", "station", "pollutant"])
-        .reset_index(name="value")[AIR_COLUMNS]
-    )

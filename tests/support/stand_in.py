@@ -180,7 +180,7 @@ def moved_to_now(history, hour):
 
 
 def main():
-    from smogcast.archives import load_archive
+    from smogcast.archives.loading import load_archive
     from smogcast.archives.simulation import simulated_history
 
     parser = argparse.ArgumentParser(description="Serves history as if it were live, and prints the settings for it.")

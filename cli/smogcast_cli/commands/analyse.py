@@ -31,7 +31,7 @@ def analyse(
 
     Example: smogcast analyse --archive data --from 2021-01-01 --to 2021-12-31 --stations NL10641 --pollutant NO2
     """
-    from smogcast.archives import load_archive
+    from smogcast.archives.loading import load_archive
     from smogcast.core.quantities import POLLUTANTS, pollutant_code
     from smogcast_trainer.research.analysis import report
     from smogcast_trainer.research.findings import present

@@ -54,7 +54,7 @@ def backtest(
 
     Example: smogcast backtest --archive data --from 2023-06-01 --to 2023-08-31 --every 7h --report summer.html
     """
-    from smogcast.archives import weather_forecasts_for
+    from smogcast.archives.loading import weather_forecasts_for
     from smogcast.archives.place_list import read_places
     from smogcast.evaluation.backtest import Backtest, archive_for
     from smogcast.evaluation.parallel import score_on_all_cores

@@ -47,7 +47,7 @@ def register(app: typer.Typer) -> None:
         """
         import logging
 
-        from smogcast.archives import weather_forecasts_for
+        from smogcast.archives.loading import weather_forecasts_for
         from smogcast.core.hours import hour_of, parse_period
         from smogcast.support.progress import progress
         from smogcast_daemon.modes import replay as replays

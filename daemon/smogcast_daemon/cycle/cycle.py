@@ -11,13 +11,13 @@ from smogcast.core.history import History
 from smogcast.core.hours import Hour, hour_of, iso
 from smogcast.core.points import Station
 from smogcast.core.weather_forecast import WeatherForecast
-from smogcast.evaluation.backtest import was_fitted_on
 from smogcast.feeds.live import LiveSource
 from smogcast.feeds.source import Source
 from smogcast.forecast.forecast import Forecast
 from smogcast.forecast.past import joined_past
 from smogcast.forecast.summary import summarise
 from smogcast.inputs.windows import HISTORY_HOURS
+from smogcast.model.runner import was_fitted_on
 from smogcast.quality.screen import screen
 from smogcast.quality.screened import Screened
 from smogcast.store import Mode, Store

@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from smogcast.core.catalogue import catalogue_stations
-from smogcast.core.history import weather_grid
 from smogcast.core.hours import DAY, LOOKBACK_HOURS, REACH_HOURS, Hour, hour_of
+from smogcast.core.tables import weather_grid
 from smogcast.core.weather_forecast import WeatherForecast
 from smogcast.feeds.source import FORECAST_KEEPS_HOURS, AlreadyStored, Poll, Source
 from smogcast.store import Store
@@ -58,7 +58,7 @@ class Intake:
         return replace(held, stations=tuple(known.values()), history=history, notes=self._feed_notes.copy())
 
     def _keep(self, poll: Poll, held: AlreadyStored, hour: Hour) -> int:
-        in_use = {*held.codes, *poll.air["station"].unique()}
+        in_use = {*held.codes, *poll.air["station"]}
         with self._store.transaction():
             self._store.add_stations([*(known for known in held.stations if known.code in in_use), *poll.stations])
             self._feed_notes.update(poll.notes)

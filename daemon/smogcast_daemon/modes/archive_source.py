@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 
 import numpy as np
-import pandas as pd
 
 from smogcast.core.history import History
 from smogcast.core.hours import REACH_HOURS, Hour, hour_of
-from smogcast.core.quantities import POLLUTANTS, Floats
+from smogcast.core.quantities import Floats
+from smogcast.core.tables import air_table_of, weather_table_of
 from smogcast.core.weather_forecast import WeatherForecast, WeatherKind
 from smogcast.feeds.source import AlreadyStored, FeedReport, Poll
-from smogcast.feeds.weather_table import grid_table
 from smogcast.inputs.weather_ahead import weather_ahead
 from smogcast.inputs.windows import HISTORY_HOURS
 
@@ -41,9 +40,9 @@ class ArchiveSource:
         ]
         return Poll(
             stations=past.stations,
-            air=_air_table(past),
-            observed=grid_table(past.weather, past.first),
-            modelled=grid_table(weather_forecast.values, hour + 1),
+            air=air_table_of(past.air, past.codes, past.first),
+            observed=weather_table_of(past.weather, past.first),
+            modelled=weather_table_of(weather_forecast.values, hour + 1),
             weather_kind=weather_forecast.kind,
             reports=tuple(reports),
         )
@@ -61,15 +60,3 @@ def _report(feed: str, grid: Floats, first: Hour, hour: Hour) -> FeedReport:
 
 def _newest(grid: Floats, first: Hour) -> Hour | None:
     return next((first + row for row in reversed(range(len(grid))) if not np.isnan(grid[row]).all()), None)
-
-
-def _air_table(history: History) -> pd.DataFrame:
-    row, station, pollutant = known = np.nonzero(~np.isnan(history.air))
-    return pd.DataFrame(
-        {
-            "station": pd.Categorical.from_codes(station, pd.Index(history.codes)),
-            "pollutant": pd.Categorical.from_codes(pollutant, pd.Index(POLLUTANTS)),
-            "hour": history.first + row,
-            "value": history.air[known],
-        }
-    )

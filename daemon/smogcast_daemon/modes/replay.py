@@ -6,14 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.history import History
 from smogcast.core.hours import DAY, REACH_HOURS, Hour, end_of, iso
 from smogcast.core.weather_forecast import WeatherForecast, WeatherKind
-from smogcast.evaluation.backtest import was_fitted_on
 from smogcast.forecast.sanity import check_sanity
 from smogcast.inputs.windows import HISTORY_HOURS
-from smogcast.model.runner import Model
+from smogcast.model.runner import Model, was_fitted_on
 from smogcast.support.errors import InputError, NoDataError, SmogcastError
 from smogcast.support.files import replacing
 from smogcast_daemon.alerts import message_log

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import pandas as pd
-
 from smogcast.core.history import History
 from smogcast.core.hours import Hour
+from smogcast.core.tables import AirTable
 from smogcast.feeds.settings import Peer
 from smogcast.forecast.forecast import Forecast
 from smogcast.store import Store
@@ -61,8 +60,8 @@ class Scorekeeper:
         with self._record() as record:
             alert_record.keep(record, status, history)
 
-    def record_peer(self, peer: Peer, hour: Hour, table: pd.DataFrame) -> None:
-        """Keeps what a peer said (AIR_COLUMNS) in `hour` about the hours after it."""
+    def record_peer(self, peer: Peer, hour: Hour, table: AirTable) -> None:
+        """Keeps what a peer said in `hour` about the hours after it."""
         with self._record() as record:
             peer_record.keep(record, peer, hour, table)
 

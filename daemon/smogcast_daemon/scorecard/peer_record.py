@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
-from smogcast.core.history import WEATHER_COLUMNS, History
 from smogcast.core.hours import DAY, REACH_HOURS, Hour
-from smogcast.core.points import Station
 from smogcast.core.quantities import POLLUTANTS, Floats, missing
+from smogcast.core.tables import AirTable, air_grid
 from smogcast.feeds.settings import Peer
 from smogcast_daemon.scorecard.record import Entry, Kind, Names, Record, Sheet, joined
 
@@ -16,15 +14,14 @@ _MOST_HOURS_AHEAD = 5 * DAY
 _STEP = 0.1  # µg/m³
 
 
-def keep(record: Record, peer: Peer, fetched: Hour, table: pd.DataFrame) -> None:
-    """`table` has AIR_COLUMNS. CAMS renews its forecast once a day, so only the hours that changed take room."""
-    stations = [Station(str(code)) for code in table["station"].unique()]
-    no_weather = pd.DataFrame(columns=WEATHER_COLUMNS)
-    said = History.from_tables(stations, table, no_weather, fetched + 1, fetched + _MOST_HOURS_AHEAD)
-    for ahead in (np.flatnonzero(np.isfinite(said.air).any(axis=(1, 2))) + 1).tolist():
+def keep(record: Record, peer: Peer, fetched: Hour, table: AirTable) -> None:
+    """CAMS renews its forecast once a day, so only the hours that changed take room."""
+    stations = tuple(sorted(set(table["station"])))
+    said = air_grid(table, stations, fetched + 1, fetched + _MOST_HOURS_AHEAD)
+    for ahead in (np.flatnonzero(np.isfinite(said).any(axis=(1, 2))) + 1).tolist():
         entries = list(record.entries(Kind(peer), fetched + ahead, fetched + ahead))
-        codes = joined(tuple(said.codes), *(entry.sheet.names for entry in entries))
-        held, new = _newest(entries, codes, ahead), Sheet(tuple(said.codes), said.air[ahead - 1]).on(codes)
+        codes = joined(stations, *(entry.sheet.names for entry in entries))
+        held, new = _newest(entries, codes, ahead), Sheet(stations, said[ahead - 1]).on(codes)
         if (np.isfinite(new) & ~(np.abs(new - held) < 0.6 * _STEP)).any():
             sheet = Sheet(codes, np.where(np.isnan(new), held, new))
             record.put(Kind(peer), fetched + ahead, sheet, ahead, step=_STEP)

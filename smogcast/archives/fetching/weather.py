@@ -38,7 +38,8 @@ def _knmi_lines(table: pd.DataFrame) -> list[str]:
 
 
 def _edr_history(client: Client, first: Hour, last: Hour) -> pd.DataFrame:
-    return pd.concat(patiently(partial(hourly_history, client, site, first, last)) for site in WEATHER_SITES)
+    tables = [patiently(partial(hourly_history, client, site, first, last)) for site in WEATHER_SITES]
+    return pd.DataFrame(np.concatenate(tables))
 
 
 _EDR_API = WeatherApi(
@@ -49,7 +50,7 @@ _OPEN_METEO = WeatherApi(
     _MODELLED,
     "MODELLED, NOT MEASURED: weather forecasts for KNMI's stations, from Open-Meteo.com (CC BY 4.0)",
     months,
-    lambda client, first, last: patiently(partial(weather_archive, client, first, last)),
+    lambda client, first, last: pd.DataFrame(patiently(partial(weather_archive, client, first, last))),
     _knmi_lines,
 )
 

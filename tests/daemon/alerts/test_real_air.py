@@ -1,6 +1,6 @@
 import numpy as np
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.hours import DAY, parse_hour
 from smogcast.forecast.forecaster import Forecaster
 from smogcast.forecast.past import joined_past

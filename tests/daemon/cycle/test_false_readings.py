@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import DAY, parse_hour
 from smogcast.model.runner import Model

@@ -7,7 +7,7 @@ import socket
 import pandas as pd
 import pytest
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.hours import DAY
 from smogcast.core.points import DEFAULT_STATIONS
 from tests.support.archive_files import write_archive

@@ -6,11 +6,12 @@ import pytest
 from smogcast.core.hours import DAY, REACH_HOURS
 from smogcast.core.points import Place
 from smogcast.core.quantities import POLLUTANTS
+from smogcast.core.tables import air_table_of
 from smogcast.store import Store
 from smogcast_daemon.scorecard.correction.memory import EVERY_HOURS
 from smogcast_daemon.scorecard.keeper import Scorekeeper
 from smogcast_daemon.settings.scorecard import ScorecardSettings
-from tests.support.scoring import LEVELS, SPREAD, START, STATIONS, air_table, forecast_at, noise
+from tests.support.scoring import LEVELS, SPREAD, START, STATIONS, forecast_at, noise
 
 HISTORY = noise(32, STATIONS)
 PLACE = Place("Here", "Here", 52.02, 5.0)
@@ -106,7 +107,7 @@ def test_cams_earns_its_weight_also_at_places_and_loses_it_within_a_week_of_turn
     weights = []
     for day in range(22):
         ahead = said[(day + 1) * DAY + 1 :][: REACH_HOURS + DAY]
-        keeper.record_peer("cams", START + day * DAY, air_table(history.codes, START + day * DAY + 1, ahead))
+        keeper.record_peer("cams", START + day * DAY, air_table_of(ahead, history.codes, START + day * DAY + 1))
         plain, issued = teach(keeper, day + 1, history, since=day, spread=6.4)
         weights.append(keeper.summary(plain.issued).trial.cams_weight)
         if day == 10:

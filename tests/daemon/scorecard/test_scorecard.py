@@ -1,12 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from smogcast.core.history import AIR_COLUMNS
 from smogcast.core.hours import DAY, REACH_HOURS
 from smogcast.core.quantities import POLLUTANTS
+from smogcast.core.tables import air_rows, air_table_of
 from smogcast.evaluation import scores
 from smogcast.rules.rule import Rule
 from smogcast.store import Store
@@ -16,7 +15,7 @@ from smogcast_daemon.scorecard.keeper import Scorekeeper
 from smogcast_daemon.scorecard.record import Kind, Record
 from smogcast_daemon.settings.scorecard import ScorecardSettings
 from smogcast_daemon.web.score_documents import scorecard_document
-from tests.support.scoring import LEVELS, START, air_table, cycle, noise
+from tests.support.scoring import LEVELS, START, cycle, noise
 
 ALL = slice(None)
 OZONE = Rule(name="ozone, one hour", pollutant="O3", level=180)
@@ -126,7 +125,7 @@ def test_a_peer_is_scored_only_where_both_gave_a_forecast_and_by_what_it_had_sai
     for hour, said in ((START, None), (START + 1, 70.0), (START + 2, None), (START + 3, 60.0)):
         cycle(keeper, history, hour)
         rows = [("B", "O3", START + 4, said)] if said else []
-        keeper.record_peer("cams", hour, pd.DataFrame(rows, columns=AIR_COLUMNS))
+        keeper.record_peer("cams", hour, air_rows(rows))
     keeper.score(START + 5, history)
     skill, measured = week(keeper, START + 5).rival("cams", ALL), history.air[DAY + 4, 1, 1]
     assert skill.pairs.tolist() == [0, 3, 0, 0]
@@ -136,7 +135,7 @@ def test_a_peer_is_scored_only_where_both_gave_a_forecast_and_by_what_it_had_sai
 
 def test_cams_is_kept_as_long_as_the_history_and_a_repeated_forecast_takes_no_room(keeper, store):
     history = noise(12)
-    said = air_table(history.codes, START + 1, history.air[: 4 * DAY].round(1))
+    said = air_table_of(history.air[: 4 * DAY].round(1), history.codes, START + 1)
     for hour in (START, START + 6):
         keeper.record_peer("cams", hour, said)
     for hour in range(START, START + 12 * DAY, DAY):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core import lki
 from smogcast.core.hours import iso, parse_hour
 from smogcast.core.places import find_place

@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import parse_hour
 from smogcast.core.quantities import WEATHER

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import parse_period
 from smogcast.support.errors import ArchiveError, InputError
@@ -170,7 +170,7 @@ def test_a_damaged_file_gives_a_named_error_or_leaves_other_files_values(tmp_pat
 # Loads each folder with 400 MiB to spare, and prints the refusal.
 UNDER_A_CAP = """
 import pathlib, resource, sys
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.support.errors import ArchiveError
 cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + 400 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

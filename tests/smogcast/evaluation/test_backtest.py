@@ -14,7 +14,8 @@ from smogcast.evaluation.backtest import Backtest, archive_for
 from smogcast.evaluation.case import Case
 from smogcast.evaluation.episodes import largest_episodes
 from smogcast.evaluation.report import report_html
-from smogcast.forecast.table import forecast_csv, forecast_frame
+from smogcast.forecast.frames import forecast_frame
+from smogcast.forecast.table import forecast_csv
 from smogcast.inputs.windows import Withheld
 from smogcast.model.runner import Model
 from smogcast.rules.rule_set import rules_named

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from smogcast.core.history import weather_grid
 from smogcast.core.quantities import WEATHER
+from smogcast.core.tables import weather_grid, weather_table_of
 from smogcast.feeds.cross_check import without_far_off_weather
 from smogcast.feeds.source import FeedReport, Poll
-from smogcast.feeds.weather_table import grid_table
 from smogcast.inputs.weather_noise import with_forecast_errors
 from tests.support.feeding import NOW, Feeding, reports
 
@@ -24,7 +23,7 @@ def spoilt(weather, variable, change):
 
 def unused(observed, modelled):
     polls = [
-        Poll(**{table: grid_table(weather, DAY_FIRST)}, reports=(FeedReport(table, ok=True),))
+        Poll(**{table: weather_table_of(weather, DAY_FIRST)}, reports=(FeedReport(table, ok=True),))
         for table, weather in (("observed", observed), ("modelled", modelled))
         if weather is not None
     ]

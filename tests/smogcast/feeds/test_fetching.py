@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from smogcast.archives import load_archive, load_weather_forecasts
 from smogcast.archives.fetching import fetch_history
+from smogcast.archives.loading import load_archive, load_weather_forecasts
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import DAY, REACH_HOURS, parse_hour
 from smogcast.feeds.deadline import Deadline

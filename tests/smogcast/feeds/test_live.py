@@ -6,12 +6,13 @@ import threading
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from smogcast.core.history import weather_grid
 from smogcast.core.hours import REACH_HOURS
 from smogcast.core.points import Place, Station
 from smogcast.core.quantities import POLLUTANTS
+from smogcast.core.tables import weather_grid
 from smogcast.feeds.live import FEED_NAMES
 from smogcast.support.errors import FeedError
 from tests.support.feeding import NOW, Feeding, reports
@@ -55,7 +56,7 @@ def test_without_open_meteo_a_key_fills_those_weeks(stand_in, history, tmp_path)
     feeding = Feeding(stand_in, tmp_path, open_meteo={"enabled": False})
     weeks = weather_grid(feeding.backfill().observed, NOW - 671, NOW - 72)
     np.testing.assert_allclose(weeks, history.between(NOW - 671, NOW - 72).weather, atol=1e-3)
-    assert feeding.backfill().observed.empty
+    assert len(feeding.backfill().observed) == 0
 
 
 def test_with_a_key_observations_come_from_the_edr_api(stand_in, history, tmp_path):
@@ -89,13 +90,13 @@ def test_each_feed_fails_alone(stand_in, tmp_path, feed, fault, kind):
     poll = Feeding(stand_in, tmp_path).poll()
     assert {report.name: report.error_kind for report in poll.reports if not report.ok} == {feed: kind}
     tables = dict(zip(FEED_NAMES, (poll.air, poll.observed, poll.modelled), strict=True))
-    assert [name for name, table in tables.items() if table.empty] == [feed]
+    assert [name for name, table in tables.items() if not len(table)] == [feed]
 
 
 def test_one_weather_site_that_fails_costs_only_itself(stand_in, tmp_path):
     stand_in.fail("knmi", 500, when=lambda request: request.path.endswith("240"))
     poll = Feeding(stand_in, tmp_path).poll()
-    assert poll.observed["site"].nunique() == 11
+    assert len(set(poll.observed["site"])) == 11
     assert reports(poll)["knmi"].error_kind == "server_error"
 
 
@@ -207,11 +208,11 @@ def test_the_peers_forecasts_cover_future_hours_only(stand_in, history, tmp_path
     stations = [history.stations[0], Station("NL00000")]
     no2 = history.between(NOW - 1, NOW + 83).air[:, 0, POLLUTANTS.index("NO2")]
 
-    cams = source.peer_forecast("cams", stations, stand_in.now()).query("pollutant == 'NO2'")
+    cams = pd.DataFrame(source.peer_forecast("cams", stations, stand_in.now())).query("pollutant == 'NO2'")
     assert cams["hour"].tolist() == list(range(NOW + 1, NOW + 84))
     np.testing.assert_allclose(cams["value"], (no2[1:-1] + no2[2:]) / 2, rtol=1e-6)
 
-    rivm = source.peer_forecast("rivm", stations, stand_in.now()).query("pollutant == 'NO2'")
+    rivm = pd.DataFrame(source.peer_forecast("rivm", stations, stand_in.now())).query("pollutant == 'NO2'")
     assert rivm["hour"].tolist() == list(range(NOW + 1, NOW + 20))
     assert rivm["value"].tolist()[:2] == [round(no2[0]), round(no2[3])]
 

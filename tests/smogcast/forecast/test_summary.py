@@ -9,7 +9,8 @@ import pytest
 from smogcast.core.hours import local_end_of, parse_hour
 from smogcast.core.quantities import WEATHER
 from smogcast.core.weather_forecast import WeatherForecast
-from smogcast.forecast.day_table import days_csv, days_frame
+from smogcast.forecast.day_table import days_csv
+from smogcast.forecast.frames import days_frame
 from smogcast.forecast.rounding import percent, whole
 from smogcast.forecast.summary import summarise_index
 from smogcast.forecast.summary_types import Reading

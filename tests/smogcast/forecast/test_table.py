@@ -9,7 +9,8 @@ from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import parse_hour
 from smogcast.core.weather_forecast import WeatherForecast
 from smogcast.forecast.forecaster import Forecaster
-from smogcast.forecast.table import forecast_csv, forecast_frame
+from smogcast.forecast.frames import forecast_frame
+from smogcast.forecast.table import forecast_csv
 
 HOUR = parse_hour("2023-09-06T12:00")
 HISTORY = simulated_history(HOUR - 100, HOUR, 2)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from smogcast.forecast import words
 from smogcast.forecast.bulletin import days_figure
-from smogcast.forecast.day_table import DAY_COLUMNS, days_frame
+from smogcast.forecast.day_table import DAY_COLUMNS
+from smogcast.forecast.frames import days_frame
 from smogcast.forecast.workbook import days_workbook
 from tests.support.summaries import BETWEEN, forecast_of, summary_of
 

@@ -2,18 +2,16 @@ import sqlite3
 from contextlib import closing
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from smogcast.archives.simulation import simulated_history
-from smogcast.core.history import AIR_COLUMNS, History
 from smogcast.core.hours import end_of
 from smogcast.core.points import MAX_STATIONS, Station
 from smogcast.core.quantities import POLLUTANTS, WEATHER
+from smogcast.core.tables import air_grid, air_rows, weather_rows
 from smogcast.core.weather_forecast import WeatherForecast
-from smogcast.feeds.source import no_weather
 from smogcast.inputs.weather_noise import forecast_from_measured
 from smogcast.store import BACKUP_NAME, NEVER, STORE_NAME, DamagedStoreError, RunState, Store
 from smogcast.store.database import UPGRADE_BACKUP_NAME
@@ -25,11 +23,11 @@ DE_BILT = 2
 
 
 def air(*rows):
-    return pd.DataFrame(rows, columns=AIR_COLUMNS)
+    return air_rows(rows)
 
 
 def weather(hour, **values):
-    return pd.DataFrame([{"site": 260, "hour": hour, **values}])
+    return weather_rows([(260, hour, *(values.get(name, np.nan) for name in WEATHER))])
 
 
 def ozone(store, hour=NOW):
@@ -66,14 +64,14 @@ def test_a_value_that_the_provider_withdraws_goes_and_the_others_stay(store, val
 
 def test_a_withdrawn_observation_makes_way_for_the_modelled_weather(store):
     store.add_weather(weather(NOW, temperature=45.0, rain=1.0), weather(NOW, temperature=12.0), NOW)
-    assert store.add_weather(weather(NOW, temperature=-999.0, rain=np.nan), no_weather(), NOW) == 1
+    assert store.add_weather(weather(NOW, temperature=-999.0, rain=np.nan), weather_rows(), NOW) == 1
     held = dict(zip(WEATHER, store.history(NOW, NOW).weather[0, DE_BILT].tolist(), strict=True))
     assert (held["temperature"], held["rain"]) == (12, 1)
 
 
 def test_an_hour_that_has_not_ended_is_not_kept(store):
     store.add_air(air(("A", "O3", NOW + 1, 50.0)), NOW)
-    store.add_weather(weather(NOW + 1, temperature=9.0), no_weather(), NOW)
+    store.add_weather(weather(NOW + 1, temperature=9.0), weather_rows(), NOW)
     assert store.span() is None
     assert np.isnan(store.history(NOW, NOW + 1).weather).all()
 
@@ -88,16 +86,16 @@ def test_any_polls_give_the_grid_of_their_rows_as_stations_come(tmp_path_factory
             store.add_stations(Station(row[0]) for row in rows)
             store.add_air(air(*rows), NOW)
         rows = [row for poll in polls for row in poll]
-        expected = History.from_tables({Station(row[0]) for row in rows}, air(*rows), no_weather(), NOW - 3, NOW)
+        codes = sorted({row[0] for row in rows})
         held = store.history(NOW - 3, NOW)
-    assert held.stations == expected.stations
-    np.testing.assert_array_equal(held.air, expected.air)
+    assert held.codes == codes
+    np.testing.assert_array_equal(held.air, air_grid(air(*rows), codes, NOW - 3, NOW))
 
 
 def test_observed_weather_wins_value_by_value_whichever_came_first(store):
-    store.add_weather(weather(NOW, temperature=10.0), no_weather(), NOW)
-    store.add_weather(no_weather(), weather(NOW, temperature=12.0, rain=1.0, cloud=3.0), NOW)
-    store.add_weather(weather(NOW, rain=0.0), no_weather(), NOW)
+    store.add_weather(weather(NOW, temperature=10.0), weather_rows(), NOW)
+    store.add_weather(weather_rows(), weather(NOW, temperature=12.0, rain=1.0, cloud=3.0), NOW)
+    store.add_weather(weather(NOW, rain=0.0), weather_rows(), NOW)
     held = dict(zip(WEATHER, store.history(NOW, NOW).weather[0, DE_BILT].tolist(), strict=True))
     assert (held["temperature"], held["rain"], held["cloud"]) == (10, 0, 3)
 

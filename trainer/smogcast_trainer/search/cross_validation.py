@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from smogcast.archives import load_archive
+from smogcast.archives.loading import load_archive
 from smogcast.core.history import History
 from smogcast.core.hours import PAST_HOURS, REACH_HOURS
 from smogcast.core.quantities import Ints

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from pydantic import ValidationError
 
-from smogcast.archives import load_archive, load_weather_forecasts
+from smogcast.archives.loading import load_archive, load_weather_forecasts
 from smogcast.core.history import History
 from smogcast.core.hours import Hour
 from smogcast.model.contract import Contract
