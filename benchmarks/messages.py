@@ -23,10 +23,10 @@ from smogcast.core.hours import end_of, parse_hour
 from smogcast.core.places import find_place
 from smogcast.core.quantities import POLLUTANTS
 from smogcast.evaluation.backtest import Backtest, archive_for
+from smogcast.forecast.days import MIN_COVERAGE
 from smogcast.forecast.past import joined_past
 from smogcast.model.runner import Model
 from smogcast.quality.screen import screen
-from smogcast.rules.measured import MIN_COVERAGE
 from smogcast.rules.probability import probabilities
 from smogcast.rules.rule_set import presets
 from smogcast.store import Store

@@ -6,7 +6,8 @@ import numpy as np
 
 from smogcast.core.hours import RULE_HOURS
 from smogcast.core.quantities import Bools, Floats, Ints
-from smogcast.rules.measured import MIN_COVERAGE, onsets
+from smogcast.forecast.days import MIN_COVERAGE
+from smogcast.rules.measured import onsets
 
 
 class AlertTally(NamedTuple):

@@ -13,7 +13,8 @@ from smogcast.core.hours import DAY
 from smogcast.core.quantities import POLLUTANTS, Floats
 from smogcast.evaluation.day_forecast import DayForecast, is_midnight
 from smogcast.evaluation.scores import ratio, rmse
-from smogcast.rules.measured import MIN_COVERAGE, sustained
+from smogcast.forecast.days import MIN_COVERAGE
+from smogcast.rules.measured import sustained
 from smogcast.rules.rule import Rule
 
 # Pollutant: (the day's quantity, hours in its mean, relative uncertainty, reference value, its fixed share)

@@ -9,8 +9,8 @@ from smogcast.core.hours import DAY
 from smogcast.core.quantities import POLLUTANTS
 from smogcast.evaluation.case import Case
 from smogcast.evaluation.scores import coverage_each, ratio
+from smogcast.forecast.days import MIN_COVERAGE
 from smogcast.forecast.forecast import Forecast
-from smogcast.rules.measured import MIN_COVERAGE
 
 # Forecasts closer together than this mostly share their maximum, and paths are dear. It is prime to 24.
 MIN_GAP_HOURS = 7

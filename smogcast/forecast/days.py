@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -27,7 +28,7 @@ HOURLY_LIMITS = {"NO2": 200, "O3": 180}
 USUAL_DAYS = 28
 _MIN_USUAL_DAYS = 7
 # The directive's demand on a statistic: 18 of 24 hours, or 6 of 8.
-_MIN_COVERAGE = 0.75
+MIN_COVERAGE = 0.75
 _MEAN_HOURS = 8
 # The relative error of a day's statistic from estimated hours, by pollutant, at ten hidden stations in 2022.
 _ESTIMATE_ERRORS = np.array([0.2, 0.08, 0.18, 0.2], np.float32)
@@ -76,14 +77,21 @@ def day_statistic(statistic: Statistic, values: Floats, known: Floats, first: Ho
     hours = slice(day.first - first - width + 1, day.last - first + 1)
     values, known = values[hours], known[hours]
     if width > 1:
-        offset = np.arange(len(values)) - np.arange(len(values) - width + 1)[:, None]
-        window = ((offset >= 0) & (offset < width)).astype(np.float32)
+        window = sliding_sums(len(values), width)
         count = np.tensordot(window, known, 1)
-        known = (count >= _MIN_COVERAGE * width).astype(np.float32)
-        values = np.asarray(np.tensordot(window, values, 1) * (known / np.maximum(count, 1)), np.float32)
+        known = (count >= MIN_COVERAGE * width).astype(np.float32)
+        values = np.tensordot(window, values, 1)
+        values *= known / np.maximum(count, 1)
     count = known.sum(axis=0)
     result = values.sum(axis=0) / np.maximum(count, 1) if statistic == "daily_mean" else values.max(axis=0)
-    return np.where(count >= _MIN_COVERAGE * DAY, result, np.float32("nan"))
+    return np.where(count >= MIN_COVERAGE * DAY, result, np.float32("nan"))
+
+
+@cache
+def sliding_sums(hours: int, width: int) -> Floats:
+    """(last hour, hour). Multiplying by it gives running sums, several times faster than a cumulative sum does."""
+    offset = np.arange(hours) - np.arange(hours - width + 1)[:, None]
+    return ((offset >= 0) & (offset < width)).astype(np.float32)
 
 
 def path_spread(values: Floats) -> np.ndarray:

@@ -77,26 +77,26 @@ class Forecast:
         The draws are fixed, so a probability changes only when the forecast does. Points share them: use
         the paths of one point at a time.
         """
-        paths = self._own_paths(POLLUTANTS.index(pollutant), points)
+        layer, fine = POLLUTANTS.index(pollutant), POLLUTANTS.index("PM25")
+        paths = self._drawn(layer, self.quantiles[points, layer])
         if pollutant == "PM10":
             # Only PM10 gives way, as its lowest values are mostly its instruments' noise.
-            np.maximum(paths, np.fmax(self._own_paths(POLLUTANTS.index("PM25"), points), 0), out=paths)
-        return paths.transpose(1, 2, 0)
+            np.maximum(paths, self._drawn(fine, np.fmax(self.quantiles[points, fine], 0)), out=paths)
+        # With both bounds, `clip` is three times as fast as `maximum`.
+        return paths.clip(0, np.inf, out=paths).transpose(1, 2, 0)
 
-    def _own_paths(self, pollutant: int, points: Ints | slice) -> Floats:
+    def _drawn(self, pollutant: int, quantiles: Floats) -> Floats:
         """(lead, point, path): with the leads outermost, statistics over hours run along long rows."""
-        quantiles = self.quantiles[points, pollutant].swapaxes(0, 1)
         weights = _path_weights(self.copula[pollutant].astype(np.float32).tobytes(), self.copula.shape[-1])
-        paths = np.concatenate([quantiles[..., :-1], np.diff(quantiles)], axis=-1) @ weights[: self.reach]
-        return np.asarray(np.maximum(paths, 0, out=paths))
+        return np.asarray(np.diff(quantiles.swapaxes(0, 1), prepend=np.float32(0)) @ weights[: self.reach])
 
 
 @lru_cache(maxsize=len(POLLUTANTS))
 def _path_weights(draws: bytes, reach: int) -> Floats:
-    """(lead, quantiles and then their gaps, path): the quantile below each normal score, and a share of its gap."""
+    """(lead, the lowest quantile and then each gap, path): the share of it that lies below the path."""
     scores = np.frombuffer(draws, np.float32).reshape(-1, reach).T[:, None]
-    # Linear in normal scores, which also carries the tails on past p1 and p99.
-    below = np.clip(np.searchsorted(NORMAL_SCORES, scores) - 1, 0, len(NORMAL_SCORES) - 2)
-    taken = below == np.arange(len(NORMAL_SCORES) - 1)[:, None]
-    share = (scores - NORMAL_SCORES[below]) / np.diff(NORMAL_SCORES)[below]
-    return np.ascontiguousarray(np.concatenate([taken, taken * share], axis=1), np.float32)
+    # Linear in normal scores. The outer gaps carry the tails on past p1 and p99.
+    shares = (scores - NORMAL_SCORES[:-1, None]) / np.diff(NORMAL_SCORES)[:, None]
+    shares[:, 1:] = np.maximum(shares[:, 1:], 0)
+    shares[:, :-1] = np.minimum(shares[:, :-1], 1)
+    return np.ascontiguousarray(np.concatenate([np.ones_like(scores), shares], axis=1))

@@ -117,7 +117,7 @@ def _interpolated(network: History, points: Sequence[Point]) -> Floats:
     weight, air = weights(points, network.stations).T, np.ascontiguousarray(np.moveaxis(network.air, -1, 0))
     with np.errstate(invalid="ignore"):
         mean = np.fmax(air, 0) @ weight / (np.isfinite(air).astype(np.float32) @ weight)
-    return np.asarray(np.moveaxis(mean, 0, -1), np.float32)
+    return np.stack(list(mean), axis=-1)
 
 
 def _ratio(measured: Floats, interpolated: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -10,11 +9,10 @@ from smogcast.core import lki
 from smogcast.core.history import History
 from smogcast.core.hours import DAY, Hour
 from smogcast.core.quantities import POLLUTANTS, Bools, Floats, missing
+from smogcast.forecast.days import MIN_COVERAGE, sliding_sums
 from smogcast.forecast.past import Past
 from smogcast.rules.rule import INDEX, Rule
 
-# The EU's demand on a mean: 18 of 24 hours, or 6 of 8.
-MIN_COVERAGE = 0.75
 # In float32, a mean of values that lie exactly on the level can fall just short of it.
 _ROUNDING = 1e-4
 
@@ -46,10 +44,9 @@ def sustained(rule: Rule, values: Floats) -> Floats:
     Hours are the last axis. The result is NaN where too many of them are missing.
     """
     if rule.average_hours > 1:
-        rows = values.reshape(-1, values.shape[-1])
-        values = _running_means(rows, rule.average_hours).reshape(
-            *values.shape[:-1], values.shape[-1] - rule.average_hours + 1
-        )
+        # With the hours outermost, as in paths, what follows runs along long rows.
+        means = _running_means(np.moveaxis(values, -1, 0).reshape(values.shape[-1], -1), rule.average_hours)
+        values = np.moveaxis(means.reshape(len(means), *values.shape[:-1]), 0, -1)
     length = values.shape[-1] - rule.run_hours + 1
     lowest = values[..., :length]
     for shift in range(1, rule.run_hours):
@@ -82,17 +79,10 @@ def onsets(met: Bools) -> Bools:
     return first
 
 
-def _running_means(rows: Floats, width: int) -> Floats:
-    window, unknown = _window(rows.shape[1], width), np.isnan(rows)
+def _running_means(by_hour: Floats, width: int) -> Floats:
+    window, unknown = sliding_sums(len(by_hour), width), np.isnan(by_hour)
     if not unknown.any():
-        return np.asarray(rows @ window / width)
-    count = (~unknown).astype(np.float32) @ window
+        return np.asarray(window @ by_hour / width)
+    count = window @ (~unknown).astype(np.float32)
     count[count < math.ceil(MIN_COVERAGE * width)] = np.nan
-    return np.asarray(np.where(unknown, 0, rows) @ window / count)
-
-
-@cache
-def _window(hours: int, width: int) -> Floats:
-    """Multiplying by this matrix gives running sums, several times faster than a cumulative sum does."""
-    offset = np.arange(hours)[:, None] - np.arange(hours - width + 1)
-    return ((offset >= 0) & (offset < width)).astype(np.float32)
+    return np.asarray(window @ np.where(unknown, 0, by_hour) / count)

@@ -37,10 +37,9 @@ def probabilities(rules: Sequence[Rule], forecast: Forecast, past: History | Pas
         for batch in batches(np.flatnonzero(within_reach[group].any(axis=0))):
             paths = paths_at(forecast, pollutant, batch)
             for n in group:
-                wanted = within_reach[n, batch]
-                if wanted.any():
-                    met = reaches(rules[n], courses(rules[n], before[batch[wanted]], paths[wanted]))
-                    chances[n, batch[wanted]] = met.any(axis=-1).mean(axis=-1)
+                if (wanted := within_reach[n, batch]).any():
+                    met = reaches(rules[n], courses(rules[n], before[batch], paths))
+                    chances[n, batch[wanted]] = met.any(axis=-1).mean(axis=-1)[wanted]
     return chances
 
 
@@ -59,5 +58,7 @@ def courses(rule: Rule, before: Floats, paths: Floats) -> Floats:
     """`sustained` for each (point, path, lead), given the (point, pollutant, hour) air before them."""
     if not rule.look_back:
         return paths
-    start = np.broadcast_to(series(rule, before[..., -rule.look_back :])[:, None], (*paths.shape[:2], rule.look_back))
-    return sustained(rule, np.concatenate([start, paths], axis=-1))
+    joined = np.empty((rule.look_back + paths.shape[-1], *paths.shape[:2]), np.float32).transpose(1, 2, 0)
+    joined[..., : rule.look_back] = series(rule, before[..., -rule.look_back :])[:, None]
+    joined[..., rule.look_back :] = paths
+    return sustained(rule, joined)

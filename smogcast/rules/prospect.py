@@ -43,7 +43,8 @@ def prospects(rule: Rule, forecast: Forecast, past: History | Past, positions: S
 
     found = []
     for batch in batches(np.array(positions, np.int64)):
-        values = np.fmax(courses(rule, before[batch], paths_at(forecast, rule.pollutant, batch)), 0)
+        values = courses(rule, before[batch], paths_at(forecast, rule.pollutant, batch))
+        values = np.fmax(values, np.zeros_like(values), out=values)  # against a scalar, it takes thrice as long
         highest = (
             np.maximum(values[..., :split].max(axis=-1), so_far[batch, None]),
             values[..., split:].max(axis=-1, initial=0),

@@ -94,7 +94,7 @@ class Conditions:
         return np.where(counts & reaches(rule, values), values, np.float32("nan"))
 
     def _highest(self, values: Floats) -> Exceedance | None:
-        newest_first = np.nan_to_num(values[::-1])
+        newest_first = np.fmax(values[::-1], 0)
         age = int(newest_first.argmax())
         return Exceedance(value=float(newest_first[age]), hour=self.hour - age) if newest_first[age] else None
 

@@ -7,8 +7,8 @@ import numpy as np
 from smogcast.core.hours import DAY, Hour
 from smogcast.core.points import Point, Station
 from smogcast.core.quantities import POLLUTANTS
+from smogcast.forecast.days import MIN_COVERAGE
 from smogcast.quality.screened import Screened
-from smogcast.rules.measured import MIN_COVERAGE
 from smogcast_daemon.alerts.status import Alert, Outage
 
 # An instrument that stopped longer ago than this, before Smogcast watched it, is no news.

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ def save_last_cycle(path: Path, last: LastCycle) -> None:
     forecast, past = last.forecast, last.past
     labels = {
         "forecast": {name: getattr(forecast, name) for name in ("issued", "weather", "weather_reach", "model")},
-        "points": [asdict(point) for point in forecast.points],
+        "points": [vars(point) for point in forecast.points],
         "past_first": past.first,
         "weather_kind": last.weather_forecast.kind,
     }

@@ -16,8 +16,8 @@ def tune_for_cycles() -> None:
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
         # Under lower limits, a third of a cycle goes to giving arrays back to the kernel and faulting them in again.
-        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 4 * 2**20)
-        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 32 * 2**20)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def collect_garbage() -> None:
