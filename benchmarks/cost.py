@@ -19,9 +19,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
+
 from benchmarks.publishing import publish, save, saved, table
 from smogcast.archives.simulation import simulated_history
 from smogcast.core.hours import DAY, REACH_HOURS, hour_of
+from smogcast.core.tables import air_table_of
 from smogcast.core.towns import towns
 from smogcast.inputs.windows import HISTORY_HOURS
 from smogcast.store import STORE_NAME
@@ -67,8 +70,11 @@ def places_file(folder, count):
 def warm_up(state, history, last):
     """Fills the record, so that each timed cycle scores every lead. Returns the store's bytes after a year."""
     with cycling(state, history, "live", stations=history.codes[:1]) as cycle:
-        sizes = {}
+        sizes, random = {}, np.random.default_rng(0)
         for hour in range(last - REACH_HOURS, last + 1):
+            if (last - hour) % DAY == 1:  # CAMS's daily run, which differs from the one before
+                said = history.between(hour + 1, hour + 4 * DAY).air * random.uniform(0.8, 1.2)
+                cycle.scores.record_peer("cams", hour, air_table_of(said, history.codes, hour + 1))
             cycle.run(moment(hour), summarise=False)
             if hour in (last - DAY, last):
                 sizes[hour] = stored_bytes(cycle.store)
@@ -105,9 +111,10 @@ def in_process(costs, state, history, now, places, store_bytes):
             assert reply.status_code == 200, path
             time.sleep(1)  # visitors get only a share of the time
         hourly_files = cycle.files.dated(now - 1).stat().st_size * Retention().forecast_days * DAY
-        hourly_files = min(hourly_files, DEFAULT_FORECAST_BYTES)
+        newest = (cycle.files.latest, cycle.files.latest_72h, cycle.files.days, cycle.files.last_cycle)
+        files = min(hourly_files, DEFAULT_FORECAST_BYTES) + sum(file.stat().st_size for file in newest)
     # The store has a daily backup beside it.
-    costs["State folder after a year, extrapolated, MiB"].append((2 * store_bytes + hourly_files) / 2**20)
+    costs["State folder after a year, extrapolated, MiB"].append((2 * store_bytes + files) / 2**20)
 
 
 def as_process(costs, folder, history, now, places):

@@ -13,7 +13,7 @@ from smogcast.core.quantities import POLLUTANTS, Bools, Floats, Ints
 from smogcast.forecast.forecast import Forecast
 from smogcast.forecast.past import Past
 from smogcast.forecast.rounding import hundredths
-from smogcast.forecast.summary_types import CleanestHours, IndexReading, Reading
+from smogcast.forecast.summary_types import PACKED_READING, CleanestHours, IndexReading, Reading, unpacked
 
 # A measurement counts as "now" for this many hours.
 CURRENT_HOURS = 3
@@ -34,11 +34,11 @@ def air_now(past: Past, hour: Hour) -> tuple[list[dict[str, Reading]], list[Inde
         for point in zip(values.tolist(), when.tolist(), estimated.tolist(), strict=True)
     ]
     indices = _index_readings(values.astype(np.float32)[:, None], when[:, None], estimated[:, None])
-    return readings, [found[0] if found else None for found in indices]
+    return readings, [unpacked(found)[0] if found else None for found in indices]
 
 
-def hourly_index(forecast: Forecast, estimated: Bools) -> list[tuple[IndexReading, ...]]:
-    """For each point and lead, the index of the published medians. `estimated` is by point and pollutant."""
+def hourly_index(forecast: Forecast, estimated: Bools) -> list[bytes]:
+    """For each point, the packed index of each lead's published medians. `estimated` is by point and pollutant."""
     medians = hundredths(forecast.quantile(0.5)).astype(np.float32).swapaxes(1, 2)
     return _index_readings(medians, forecast.valid_hours[None, :, None], estimated[:, None])
 
@@ -66,7 +66,7 @@ def _is_daytime(hour: Hour) -> bool:
     return local_end_of(hour - 1).hour in DAYTIME
 
 
-def _index_readings(values: Floats, hours: Ints, estimated: Bools) -> list[tuple[IndexReading, ...]]:
+def _index_readings(values: Floats, hours: Ints, estimated: Bools) -> list[bytes]:
     """From (point, hour, pollutant) values, to which the others broadcast. A point without values gets none."""
     graded = np.nan_to_num(lki.fractional_steps(values))
     leader = graded.argmax(axis=-1)
@@ -75,8 +75,6 @@ def _index_readings(values: Floats, hours: Ints, estimated: Bools) -> list[tuple
         return np.take_along_axis(np.broadcast_to(facts, values.shape), leader[..., None], axis=-1)[..., 0]
 
     steps = np.nan_to_num(lki.index(values)).astype(np.int64)
-    columns = steps, np.array(POLLUTANTS, object)[leader], of_leader(hours), of_leader(estimated), of_leader(graded)
-    return [
-        tuple(map(IndexReading._make, zip(*point, strict=True))) if all(point[0]) else ()
-        for point in zip(*(column.tolist() for column in columns), strict=True)
-    ]
+    columns = steps, np.array(POLLUTANTS)[leader], of_leader(hours), of_leader(estimated), of_leader(graded)
+    readings = np.asarray(np.rec.fromarrays(list(columns), dtype=PACKED_READING))
+    return [point.tobytes() if whole else b"" for point, whole in zip(readings, steps.all(axis=-1), strict=True)]

@@ -41,6 +41,8 @@ class Past:
         return [point.code for point in self.points]
 
     def select(self, codes: Sequence[str]) -> Self:
+        if list(codes) == self.codes:
+            return self
         known = {code: position for position, code in enumerate(self.codes)}
         positions = [known[code] for code in codes]
         return replace(

@@ -17,7 +17,15 @@ from smogcast.forecast.day_weather import day_weather
 from smogcast.forecast.days import day_air
 from smogcast.forecast.forecast import Forecast
 from smogcast.forecast.past import Past, distances_km, weights
-from smogcast.forecast.summary_types import ESTIMATED_TIERS, Day, DayWeather, PointSummary, Source
+from smogcast.forecast.summary_types import (
+    ESTIMATED_TIERS,
+    PACKED_READING,
+    Day,
+    DayWeather,
+    PointSummary,
+    Source,
+    unpacked,
+)
 
 DAY_OFFSETS = range(3)  # today, tomorrow and the day after
 _SOURCES_PER_POLLUTANT = 2
@@ -46,14 +54,14 @@ class Summary:
     def _seen_at(self, hour: Hour) -> Self:
         points = {}
         for (code, point), air, now in zip(self.points.items(), *index.air_now(self.past, hour), strict=True):
-            hourly = point.hourly[hour - self.hour :]
-            days = []
+            packed = point.packed_hourly[(hour - self.hour) * PACKED_READING.itemsize :]
+            hourly, days = unpacked(packed), []
             for offset, day in enumerate(day for day in point.days if day.last > hour):
                 if hours := hourly[max(day.first - hour - 1, 0) : day.last - hour]:
                     days.append(replace(day, offset=offset, index=index.worst(hours), cleanest=index.cleanest(hours)))
             peak, cleanest = index.worst(hourly[:DAY]), index.cleanest(hourly[:DAY])
             points[code] = replace(
-                point, air_now=air, now=now, hourly=hourly, peak=peak, cleanest=cleanest, days=tuple(days)
+                point, air_now=air, now=now, packed_hourly=packed, peak=peak, cleanest=cleanest, days=tuple(days)
             )
         return replace(self, hour=hour, points=points)
 

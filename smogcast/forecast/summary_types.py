@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from smogcast.core.hours import Hour
 from smogcast.core.points import Point, Station
 from smogcast.core.quantities import POLLUTANTS
@@ -28,6 +30,13 @@ class IndexReading(NamedTuple):
     hour: Hour
     estimated: bool  # no instrument here measures that pollutant now
     grade: float  # the step plus how far it is towards the next
+
+
+PACKED_READING = np.dtype(list(zip(IndexReading._fields, ("i1", "U4", "i4", "?", "f4"), strict=True)))
+
+
+def unpacked(readings: bytes) -> tuple[IndexReading, ...]:
+    return tuple(map(IndexReading._make, np.frombuffer(readings, PACKED_READING).tolist()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,12 +110,17 @@ class PointSummary:
     point: Point
     air_now: Mapping[str, Reading]  # by pollutant
     now: IndexReading | None
-    hourly: tuple[IndexReading, ...]  # the hours to come, from the medians
-    peak: IndexReading | None  # the highest of the next 24 of those
+    packed_hourly: bytes  # as objects, those of 450 points would hold 5 MiB
+    peak: IndexReading | None  # the highest of the next 24 hours
     cleanest: CleanestHours | None  # the lowest of them
     days: tuple[Day, ...]
     tiers: Mapping[str, str]  # by pollutant, for those with a forecast
     sources: tuple[Source, ...]  # the nearest stations that measure what is estimated, nearest first
+
+    @property
+    def hourly(self) -> tuple[IndexReading, ...]:
+        """The hours to come, from the medians."""
+        return unpacked(self.packed_hourly)
 
     @property
     def estimated(self) -> tuple[str, ...]:

@@ -26,14 +26,14 @@ _TARGET_HOURS_AT_ONCE = 4800
 class Graph:
     """An ONNX graph from a window of one issue to (mean, quantiles), each (issue, target, lead, pollutant, …)."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, file: Path | bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_cpu_mem_arena = False  # an arena would hold its peak between cycles
         options.enable_mem_pattern = False  # its one large block would be mapped and faulted in at every run
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     @property
@@ -53,8 +53,8 @@ class Model:
         try:
             if path.stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(f"it is larger than {MAX_MODEL_BYTES >> 20} MiB")
-            content = path.read_bytes()
-            self._graph = Graph(content)
+            digest = hashlib.sha256(path.read_bytes()).hexdigest()
+            self._graph = Graph(path)  # a session holds on to bytes that it is given
             self.contract = Contract.from_metadata(self._graph.metadata)
             fitted = self.contract.calibration.items()
             self._stretch = {name: np.array([fit.stretch, fit.stretch_estimated], np.float32) for name, fit in fitted}
@@ -66,7 +66,7 @@ class Model:
             raise ModelError(
                 f"Cannot use the model {path}: {_reason(error)}. Give a file written by `smogcast train`."
             ) from error
-        self.name = f"{self.contract.architecture}-{hashlib.sha256(content).hexdigest()[:8]}"
+        self.name = f"{self.contract.architecture}-{digest[:8]}"
 
     @property
     def reach(self) -> int:

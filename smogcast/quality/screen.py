@@ -36,7 +36,7 @@ def screen(history: History) -> Screened:
         reasons[block], later[block] = (found[lead_in : lead_in + _BLOCK_HOURS] for found in verdicts)
     believed = air.copy()
     believed[reasons > 0] = np.nan
-    return Screened(replace(history, air=believed, confirmed_later=later), history, reasons)
+    return Screened(replace(history, air=believed, confirmed_later=later), reasons, air[reasons > 0])
 
 
 def _judge(air: Floats, first: Hour, neighbours: Neighbours) -> tuple[NDArray[np.uint8], Bools]:

@@ -1,15 +1,14 @@
 """What the screen leaves: the readings that are believed, and those that were set aside, with the reason."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smogcast.core.history import History
 from smogcast.core.hours import Hour
-from smogcast.core.quantities import POLLUTANTS
+from smogcast.core.quantities import POLLUTANTS, Floats
 
 Reason: TypeAlias = Literal["impossible", "stuck", "dead", "zeroed", "lone", "unconfirmed"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
@@ -39,24 +38,23 @@ class SetAside:
 @dataclass(frozen=True)
 class Screened:
     believed: History  # for everything that forecasts, warns, scores or learns
-    reported: History  # what the provider said, on the same axes
     reasons: NDArray[np.uint8]  # like the air: 0, or 1 + the position in REASONS
+    disbelieved: Floats  # what the provider said wherever there is a reason, in the order of the grid
 
-    def select(self, codes: Sequence[str]) -> Self:
-        reasons = self.reasons[:, self.believed.positions(codes)]
-        return type(self)(self.believed.select(codes), self.reported.select(codes), reasons)
+    @property
+    def reported(self) -> History:
+        """What the provider said, on the same axes."""
+        air = self.believed.air.copy()
+        air[self.reasons > 0] = self.disbelieved
+        return replace(self.believed, air=air, confirmed_later=None)
 
     def set_aside(self, since: Hour | None = None) -> list[SetAside]:
         """From hour `since` on, oldest first."""
-        first, codes = self.reported.first, self.reported.codes
+        first, codes = self.believed.first, self.believed.codes
         start = 0 if since is None else max(since - first, 0)
+        cells = np.argwhere(self.reasons[start:]) + np.array([start, 0, 0])
+        values = self.disbelieved[len(self.disbelieved) - len(cells) :]
         return [
-            SetAside(
-                codes[station],
-                POLLUTANTS[layer],
-                first + row,
-                float(self.reported.air[row, station, layer]),
-                REASONS[self.reasons[row, station, layer] - 1],
-            )
-            for row, station, layer in (np.argwhere(self.reasons[start:]) + np.array([start, 0, 0])).tolist()
+            SetAside(codes[n], POLLUTANTS[layer], first + row, value, REASONS[self.reasons[row, n, layer] - 1])
+            for (row, n, layer), value in zip(cells.tolist(), values.tolist(), strict=True)
         ]

@@ -145,6 +145,7 @@ class Database:
             self.connection.executescript(
                 f"""PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = {"FULL" if self._durable else "OFF"};
+                PRAGMA cache_size = -256; -- KiB: rows are read once a cycle, and the system keeps them too
                 PRAGMA journal_size_limit = {8 * 2**20};
                 CREATE TABLE IF NOT EXISTS schema_versions (part TEXT PRIMARY KEY, version INTEGER NOT NULL);"""
             )

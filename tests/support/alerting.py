@@ -89,7 +89,9 @@ class Watch:
         past, now = joined_past(history, self.stations, self.hour), end_of(self.hour) + timedelta(minutes=40)
         wanted = any(one.outlook != "none" or one.type == "mqtt" for one in self.settings.receivers.values())
         summary = summarise(issued, past, history, WeatherForecast.none()) if issued and wanted else None
-        self.status = self.alerts().evaluate(now, Screened(history, history, reasons), past, issued, summary)
+        self.status = self.alerts().evaluate(
+            now, Screened(history, reasons, history.air[reasons > 0]), past, issued, summary
+        )
         self.snapshot = Snapshot("replay", now, self.stations, issued, past=past, summary=summary, alerts=self.status)
         return [event.kind for event in self.status.events]
 

@@ -37,7 +37,7 @@ def made_up_snapshot(forecast, history=None, mode="replay"):
     summary = summary_of(forecast, history)
     stations = [point.code for point in forecast.points if point.kind != "place"]
     bare = Snapshot(mode, moment(forecast.issued), forecast.points, forecast, past=summary.past, summary=summary)
-    return bare.with_readings(Screened(history, history, np.zeros(history.air.shape, np.uint8)), stations)
+    return bare.with_readings(Screened(history, np.zeros(history.air.shape, np.uint8), np.zeros(0)), stations)
 
 
 def this_hour():

@@ -87,9 +87,10 @@ class Snapshot:
 
     def with_readings(self, screened: Screened, codes: Sequence[str]) -> Snapshot:
         """With the network's screened history, and the newest part of it at the user's stations, `codes`."""
-        own, hour = screened.select(codes), screened.believed.last
-        measured, set_aside = own.believed.known_at(hour, MEASURED_HOURS), own.set_aside(hour - MEASURED_HOURS + 1)
-        return replace(self, screened=screened, measured=measured, set_aside=tuple(set_aside))
+        hour, own = screened.believed.last, set(codes)
+        measured = screened.believed.known_at(hour, MEASURED_HOURS).select(codes)
+        set_aside = tuple(one for one in screened.set_aside(hour - MEASURED_HOURS + 1) if one.station in own)
+        return replace(self, screened=screened, measured=measured, set_aside=set_aside)
 
     def now(self) -> datetime:
         """What to measure ages against: the wall clock when live, else the simulated one."""

@@ -18,7 +18,7 @@ from smogcast_daemon.settings.loading import Retention
 
 METRICS_NAME = "metrics.prom"
 # Unless `forecast_days` is set. Thirty days of the whole network and 350 places would take 5 GiB.
-DEFAULT_FORECAST_BYTES = 400 * 2**20
+DEFAULT_FORECAST_BYTES = 250 * 2**20
 _FORECAST_FILES = ("????-??-??T??00Z.csv", "latest.csv", "latest-72h.csv", "days.csv", "last-cycle.npz", "CREDITS.txt")
 # All that a replay or the demo writes. Whatever else lies in its folder is the user's.
 _RESULTS = (

@@ -29,6 +29,7 @@ class Service:
     """The main thread only watches; the work loop does the work. Subclasses add what reaches the outside world."""
 
     def __init__(self, cycle: Cycle, clock: Callable[[], datetime]) -> None:
+        tune_for_cycles()
         self.cycle = cycle
         self.metrics = Metrics(lambda: cycle.snapshot, self.delivery_stats)
         self._loop = WorkLoop(cycle, clock, self._try_reload, self.published)
@@ -36,7 +37,6 @@ class Service:
 
     def serve(self, listener: socket.socket) -> None:
         """Returns after SIGTERM or Ctrl-C."""
-        tune_for_cycles()
         # Of Python's waiting primitives, only this one is safe in a signal handler.
         signals: queue.SimpleQueue[int] = queue.SimpleQueue()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

@@ -72,7 +72,8 @@ def test_an_analyser_that_reads_zero_for_weeks_is_set_aside(air):
 
 def test_a_real_lone_189_of_ozone_is_set_aside():
     day = parse_hour("2016-05-24")
-    found = screen(load_archive([shared("data")], day - DAY, day + DAY)).select(["NL50007"]).set_aside()
+    found = screen(load_archive([shared("data")], day - DAY, day + DAY)).set_aside()
+    found = [one for one in found if one.station == "NL50007"]
     assert [(one.pollutant, round(one.value), one.reason) for one in found] == [("O3", 189, "lone")]
 
 

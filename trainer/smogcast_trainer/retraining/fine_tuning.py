@@ -47,7 +47,7 @@ def write_challenger(
     fitted, held_out = spans.divide(sampler.issues_within(history.first, history.last))
     fine_tune(module, sampler, fitted, held_out, effort, spans.seasons_fitted, advance)
     # A Model's own contract lacks the calibration.
-    whole = Contract.from_metadata(Graph(champion.path.read_bytes()).metadata)
+    whole = Contract.from_metadata(Graph(champion.path).metadata)
     amend = partial(succeeding, whole, spans)
     release(whole.architecture, module, sampler, held_out, int(spans.learning[0]), out, amend)
 
