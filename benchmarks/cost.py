@@ -29,7 +29,7 @@ from smogcast.core.towns import towns
 from smogcast.inputs.windows import HISTORY_HOURS
 from smogcast.store import STORE_NAME
 from smogcast_daemon.cycle.state_folder import DEFAULT_FORECAST_BYTES
-from smogcast_daemon.runtime.heap import collect_garbage, tune_for_cycles
+from smogcast_daemon.runtime.heap import collect_garbage, tune_memory
 from smogcast_daemon.scorecard.record import Kind
 from smogcast_daemon.settings.loading import Retention
 from smogcast_daemon.web.metrics import Metrics
@@ -168,7 +168,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--places", type=int, nargs="*", default=[0, 35, 350], help="None: only make the table anew.")
     logging.disable(logging.WARNING)
-    tune_for_cycles()
+    tune_memory()
     if counts := parser.parse_args().places:
         save("cost", measure(counts))
     columns = saved("cost")

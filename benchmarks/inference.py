@@ -20,7 +20,7 @@ from smogcast.core.hours import LOOKBACK_HOURS, REACH_HOURS, parse_hour
 from smogcast.forecast.forecaster import Forecaster
 from smogcast.inputs.weather_noise import forecast_from_measured
 from smogcast.model.runner import SHIPPED_MODEL, Model
-from smogcast_daemon.runtime.heap import tune_for_cycles
+from smogcast_daemon.runtime.heap import tune_memory
 
 ISSUED = parse_hour("2023-09-06T12:00Z")
 
@@ -33,7 +33,7 @@ def main() -> None:
         "--sample", type=int, default=20, help="run Chronos-2 on this many of the stations, and scale its time up"
     )
     args = parser.parse_args()
-    tune_for_cycles()  # as the service does; it serves both models
+    tune_memory()  # as the service does; it serves both models
 
     model, history = Model(args.model), simulated_history(ISSUED - LOOKBACK_HOURS, ISSUED + REACH_HOURS, args.stations)
     stations, result = np.arange(args.stations), {"stations": args.stations, "sample": args.sample, "seconds": {}}

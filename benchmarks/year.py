@@ -29,7 +29,7 @@ from smogcast.core.quantities import POLLUTANTS
 from smogcast.feeds.live import LiveSource
 from smogcast_daemon.alerts.delivery import Delivery
 from smogcast_daemon.modes.archive_source import ArchiveSource
-from smogcast_daemon.runtime.heap import collect_garbage, tune_for_cycles
+from smogcast_daemon.runtime.heap import collect_garbage, tune_memory
 from smogcast_daemon.web.metrics import Metrics
 from tests.support.alerting import Hook
 from tests.support.cycling import cycling, moment
@@ -262,7 +262,7 @@ def main():
     parser.add_argument("--weather-every", type=int, default=12)
     given = parser.parse_args()
     logging.disable(logging.ERROR)
-    tune_for_cycles()
+    tune_memory()
     first = given.first
     truth = load_archive([given.archive], first - 30 * DAY, first + given.hours + 3 * DAY)
     truth = truth.select(sorted([*DEFAULT_STATIONS, *NEIGHBOURS]))

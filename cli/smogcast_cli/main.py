@@ -11,6 +11,7 @@ import typer
 from smogcast import __version__
 from smogcast.support.errors import MissingExtraError, SmogcastError
 from smogcast_cli import commands
+from smogcast_daemon.runtime.heap import tune_memory
 
 # The order of `--help`, whose panels appear with their first command. Commands not named here come last.
 _ORDER = (
@@ -56,6 +57,7 @@ def main() -> None:
     """Typer itself ends quietly on Ctrl-C (130), a closed pipe (1) and a wrong flag (2)."""
     # The matrices are small, so further threads would only spin. numpy reads this when a command first imports it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_memory()
     try:
         app()
     except SmogcastError as error:

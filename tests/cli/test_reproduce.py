@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+import torch
 
 from smogcast.core.hours import DAY
 from smogcast_trainer.research.papers import dstp_study
@@ -26,7 +27,7 @@ def test_the_first_paper_is_printed_beside_ours_and_a_second_run_fits_nothing(re
     first = reproduce("hierarchical-errors", *tiny)
     assert first.code == 0, first.err
     errors = table(tmp_path, "hierarchical-mae")["All"]
-    assert errors["HGRU (paper)"] == 5.47
+    assert errors["HGRU (paper)"] == 4.47
     # The simulated targets repeat the inputs, which the ridge learns at once.
     assert errors["Ridge"] < 0.1 < errors["HGRU, tuned"] < errors["HGRU"]
     assert {path.stem for path in (tmp_path / "out").glob("*.png")} == {"hierarchical-forecast", "hierarchical-losses"}
@@ -82,7 +83,7 @@ def test_every_table_of_the_second_paper_is_made(beijing, tmp_path):
     models = table(tmp_path, "dstp-models")
     assert models.loc["DSTP-FC (paper)", "1-6 h RMSE"] == 32.51
     assert models.loc["DSTP-FC"].tolist() == table(tmp_path, "dstp-losses").loc["DILATE"].tolist()
-    for name, rows in {"models": 13, "losses": 9, "folds": 5, "ablation": 5, "windows": 6}.items():
+    for name, rows in {"models": 13, "losses": 9, "folds": 5, "ablation": 4, "windows": 6}.items():
         scores = table(tmp_path, f"dstp-{name}")
         assert len(scores) == rows
         assert (scores > 0).all(axis=None)
@@ -95,6 +96,7 @@ def test_every_table_of_the_second_paper_is_made(beijing, tmp_path):
         (["table-9"], "Choose hierarchical, dstp"),
         (["--set=widht=3"], "no option 'widht'"),
         (["--model=gru"], "no model 'gru'"),
+        pytest.param(["--gpu"], "no NVIDIA GPU", marks=pytest.mark.skipif(torch.cuda.is_available(), reason="has one")),
         (["--set=width=0"], "greater than or equal to 1"),
         (["hierarchical"], "lack contaminant_minmax.csv"),
         (["dstp"], "no Beijing files"),

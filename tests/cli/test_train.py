@@ -30,11 +30,9 @@ def test_a_trained_file_serves_and_beats_persistence_on_later_days(train, tmp_pa
     assert ratios.mean() < 0.8
 
 
-@pytest.mark.parametrize("teachers", [[], ["--teacher", SHIPPED_MODEL]])
-def test_a_fit_goes_on_from_a_model_file_and_keeps_its_dates(train, tmp_path, teachers):
-    result = train(
-        "--start-from", SHIPPED_MODEL, *teachers, "--set=epochs=1", "--set=steps_per_epoch=1", "--set=batch_size=2"
-    )
+def test_a_fit_goes_on_from_a_model_file_learns_from_a_teacher_and_keeps_their_dates(train, tmp_path):
+    one_step = ("--set=epochs=1", "--set=steps_per_epoch=1", "--set=batch_size=2")
+    result = train("--start-from", SHIPPED_MODEL, "--teacher", SHIPPED_MODEL, *one_step)
     assert result.code == 0, result.err
     shipped, model = Model().contract, Model(tmp_path / "m.onnx").contract
     assert model.trained_from == shipped.trained_from

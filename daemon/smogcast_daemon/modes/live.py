@@ -94,7 +94,7 @@ class LiveService(Service):
 def _live_cycle(settings: Settings, store: Store, source: LiveSource) -> Cycle:
     stations = "all" if settings.all_stations else len(settings.stations)
     log.info(
-        "Forecasting for %s stations and %d places, with the state in %s.",
+        "Starting. Stations: %s. Places: %d. The state is in %s.",
         stations,
         len(settings.places),
         settings.state_dir,

@@ -1,4 +1,4 @@
-"""Lets a cycle reuse its freed memory, and keeps glibc's allocator from holding that through the idle hour."""
+"""Lets a command reuse its freed memory, and keeps glibc's allocator from holding that through the idle hour."""
 
 import ctypes
 import gc
@@ -9,9 +9,9 @@ _OBJECTS_PER_COLLECTION = 50_000
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
-def tune_for_cycles() -> None:
+def tune_memory() -> None:
     """Call before threads start. Each would get a heap of its own, and could not reuse what another has freed."""
-    # A cycle makes many small objects with few loops among them, and `collect_garbage` follows it.
+    # Imports and cycles make many small objects with few loops among them. `collect_garbage` follows each cycle.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)

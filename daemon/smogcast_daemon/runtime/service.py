@@ -12,7 +12,7 @@ from smogcast.core.hours import iso
 from smogcast.support.errors import SmogcastError
 from smogcast_daemon.alerts.delivery import DeliveryStats
 from smogcast_daemon.cycle.cycle import Cycle
-from smogcast_daemon.runtime.heap import collect_garbage, return_freed_memory, tune_for_cycles
+from smogcast_daemon.runtime.heap import collect_garbage, return_freed_memory
 from smogcast_daemon.runtime.schedule import Schedule
 from smogcast_daemon.runtime.systemd import notify, watchdog_seconds
 from smogcast_daemon.runtime.work_loop import WorkLoop
@@ -29,7 +29,6 @@ class Service:
     """The main thread only watches; the work loop does the work. Subclasses add what reaches the outside world."""
 
     def __init__(self, cycle: Cycle, clock: Callable[[], datetime]) -> None:
-        tune_for_cycles()
         self.cycle = cycle
         self.metrics = Metrics(lambda: cycle.snapshot, self.delivery_stats)
         self._loop = WorkLoop(cycle, clock, self._try_reload, self.published)

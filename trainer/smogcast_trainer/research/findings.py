@@ -20,6 +20,7 @@ class Table:
     shown_rows: int | None = None  # the file has all rows and columns
     shown_columns: list[int] | None = None
     number_format: str = "{:.2f}"
+    averages: bool = True  # whether its mean over seeds says anything
 
     def __str__(self) -> str:
         shown = self.frame.iloc[: self.shown_rows, self.shown_columns or slice(None)]

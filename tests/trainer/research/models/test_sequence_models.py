@@ -7,6 +7,7 @@ from smogcast_trainer.research.models.dual_stage import Attention
 from smogcast_trainer.research.models.hierarchical import Hgru, Hlstm, Hmlp
 from smogcast_trainer.research.models.objective import Objective
 from smogcast_trainer.research.models.sequence import Series, Shape
+from smogcast_trainer.research.models.stacks import Readout
 from smogcast_trainer.research.papers.hierarchical_study import MODELS
 from smogcast_trainer.research.papers.published import HIERARCHICAL_COSTS
 from smogcast_trainer.research.point_losses import point_loss
@@ -45,6 +46,15 @@ def test_a_step_reads_its_own_input_hour_and_no_later_one(name):
 def test_the_input_reaches_the_end_of_a_fresh_branch(kind):
     branch, values = kind(ONE_HOUR_AHEAD, kind.defaults).branches[0], torch.randn(8, 24, kind.defaults.width)
     assert branch(values, 1).std(0).mean() > 0.01
+
+
+def test_a_readout_that_has_sunk_below_zero_forecasts_zero_and_still_learns():
+    model, inputs = Hgru(ONE_HOUR_AHEAD, Hgru.defaults.changed(width=12, depth=1)), series()
+    biases = [module.linear.bias for module in model.modules() if isinstance(module, Readout)]
+    for bias in biases:
+        bias.data.fill_(-5)
+    assert not model.eval()(inputs).any()
+    assert all(gradient.any() for gradient in torch.autograd.grad((model.train()(inputs) - 1).square().mean(), biases))
 
 
 def test_branches_that_are_joined_for_speed_give_the_same_numbers_and_gradients():

@@ -10,7 +10,7 @@ from smogcast_trainer.research.models.sequence import SequenceSettings, Shape
 
 Cell: TypeAlias = Literal["dense", "lstm", "gru"]
 
-# Inside the range of min-max scaled targets, so that a rectified readout does not start without a gradient.
+# Inside the range of min-max scaled targets, where a rectified readout starts.
 _FIRST_GUESS = 0.25
 
 
@@ -72,4 +72,5 @@ class Readout(nn.Module):
         steps: Tensor = self.linear(states[:, -self.hours :]).unflatten(-1, (-1, self.outputs))
         one_each = self.hours > 1 and steps.shape[2] > 1
         steps = steps.diagonal(dim1=1, dim2=2).transpose(1, 2) if one_each else steps.flatten(1, 2)
-        return steps.relu() if self.rectified else steps
+        # Not while fitting: an output that once fell below zero everywhere would get no gradient again.
+        return steps.relu() if self.rectified and not self.training else steps

@@ -77,7 +77,7 @@ class HierarchicalStudy:
         yield Table("hierarchical-rmse", f"{title}: RMSE", scores(rmse, {}))
         yield Table("hierarchical-smape", f"{title}: sMAPE", scores(smape, published.HIERARCHICAL_SMAPE))
         title = "Paired t-tests of the HGRU's errors against each other model's (t < 0: the HGRU is better)"
-        yield Table("hierarchical-t-tests", title, paired_tests(forecasts, "HGRU", measured))
+        yield Table("hierarchical-t-tests", title, paired_tests(forecasts, "HGRU", measured), averages=False)
         week = [values[:_PLOTTED_WINDOWS].reshape(-1, measured.shape[-1]).T for values in (measured, forecasts["HGRU"])]
         panels = dict(zip(POLLUTANT_LABELS.values(), zip(*week, strict=True), strict=True))
         yield forecast_plot("hierarchical-forecast", "HGRU at Breukelen, one hour ahead", panels)

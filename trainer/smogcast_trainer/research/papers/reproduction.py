@@ -47,12 +47,14 @@ def reproduce(names: Sequence[str], folders: Sequence[Path], fitter: Fitter, see
 def _pooled(by_seed: Sequence[Finding]) -> Iterator[Finding]:
     """A table's mean and spread over the seeds. A plot is that of the first."""
     first, frames = by_seed[0], [one.frame for one in by_seed if isinstance(one, Table)]
-    if isinstance(first, Table) and len(frames) > 1:
+    if not isinstance(first, Table) or len(frames) == 1:
+        yield first
+    elif first.averages:
         rows = pd.concat(frames).groupby(level=0, sort=False)
         yield replace(first, title=f"{first.title}; mean of {len(frames)} seeds", frame=rows.mean())
         yield Table(f"{first.name}-spread", "Its standard deviation over the seeds", rows.std())
     else:
-        yield first
+        yield replace(first, title=f"{first.title}; first seed")
 
 
 def _experiments(names: Sequence[str]) -> list[str]:
