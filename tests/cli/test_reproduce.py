@@ -27,7 +27,7 @@ def test_the_first_paper_is_printed_beside_ours_and_a_second_run_fits_nothing(re
     first = reproduce("hierarchical-errors", *tiny)
     assert first.code == 0, first.err
     errors = table(tmp_path, "hierarchical-mae")["All"]
-    assert errors["HGRU (paper)"] == 4.47
+    assert errors["HGRU (paper)"] == 5.47
     # The simulated targets repeat the inputs, which the ridge learns at once.
     assert errors["Ridge"] < 0.1 < errors["HGRU, tuned"] < errors["HGRU"]
     assert {path.stem for path in (tmp_path / "out").glob("*.png")} == {"hierarchical-forecast", "hierarchical-losses"}

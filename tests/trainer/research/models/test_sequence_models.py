@@ -58,7 +58,7 @@ def test_a_readout_that_has_sunk_below_zero_forecasts_zero_and_still_learns():
 
 
 def test_branches_that_are_joined_for_speed_give_the_same_numbers_and_gradients():
-    model, inputs = Hgru(ONE_HOUR_AHEAD, Hgru.defaults.changed(width=12, depth=2)), series()
+    model, inputs = Hgru(ONE_HOUR_AHEAD, Hgru.defaults.changed(width=12, depth=2, scaling="standard")), series()
     joined, apart = model.train()(inputs), model.eval()(inputs)
     assert_close(joined, apart)
     assert_close(*(torch.autograd.grad(result.square().mean(), list(model.parameters())) for result in (joined, apart)))
