@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from websocket import create_connection
 from werkzeug.serving import make_server
 
-from smogcast_daemon.web import blueprint
+from smogcast_daemon.web.routes import blueprint
 from tests.support.needs import program
 
 QUIET = [

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from smogcast.core.history import History
 from smogcast.core.hours import DAY, end_of, hour_of, parse_hour
@@ -90,6 +89,8 @@ def _rebuilt(forecast: Forecast, history: History) -> LastCycle:
 
 def _read_forecast(path: Path, known: dict[str, Station]) -> Forecast | None:
     """The table is all that 0.1.0 left of its last cycle. It has no copula, so these paths are not the daemon's."""
+    import pandas as pd  # here, since it would add a quarter to the time of `smogcast forecast`
+
     try:
         rows = pd.read_csv(path, usecols=list(COLUMNS), dtype={"station": str}, keep_default_na=False)
         if rows.empty:

@@ -126,8 +126,8 @@ def _peer_table(label: str, sums: np.ndarray) -> summary.Table:
 def _alert_table(tallies: dict[str, AlertTally]) -> summary.Table:
     note = (
         "An episode begins when a rule is met after 24 hours in which it was not. It is a hit if an alert stood in "
-        "those hours, and a miss if none did. False counts the alerts that ended without the level being reached. "
-        "Alerts are raised at your own stations only."
+        "those hours, and a miss if they had forecasts but no alert. False counts the alerts that ended without the "
+        "level being reached. Alerts are raised at your own stations only."
     )
     counts = {rule: [int(column.sum()) for column in tally] for rule, tally in tallies.items()}
     table = pd.DataFrame(list(counts.values()), pd.Index(list(counts), name="rule"), AlertTally._fields)

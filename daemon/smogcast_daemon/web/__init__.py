@@ -2,7 +2,3 @@
 
 All of it formats the last cycle's snapshot. It may import `settings`, `alerts`, `scorecard` and `cycle`.
 """
-
-from smogcast_daemon.web.routes import blueprint
-
-__all__ = ["blueprint"]

@@ -13,9 +13,9 @@ from smogcast.core.hours import iso
 from smogcast.support.errors import InputError
 from smogcast_daemon.cycle.snapshot import Snapshot
 from smogcast_daemon.settings.loading import Settings
-from smogcast_daemon.web import blueprint
 from smogcast_daemon.web.hosts import checking_hosts
 from smogcast_daemon.web.metrics import Metrics
+from smogcast_daemon.web.routes import blueprint
 from smogcast_daemon.web.shared_body import sent_without_copy
 
 
