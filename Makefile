@@ -49,9 +49,7 @@ add-on: | $(BIN)/python
 	cp requirements.lock $(addprefix container/home-assistant/,Dockerfile config.yaml start.py) dist/smogcast-add-on
 
 # The three committed models, and their teachers. HIDDEN has the RIVM files without the benchmark's hidden stations.
-# The MALLOC settings stop glibc from returning each step's arrays to the kernel, only to fault them in again.
-TRAIN := OMP_NUM_THREADS=1 MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=2000000000 \
-	$(BIN)/smogcast train --from 2012-01-01
+TRAIN := OMP_NUM_THREADS=1 $(BIN)/smogcast train --from 2012-01-01
 PLACES = --archive $(HIDDEN) --archive $(ARCHIVE)/knmi --to 2022-12-31
 TO_2022 = --archive $(ARCHIVE) --to 2022-12-31
 TO_2023 = --archive $(ARCHIVE) --to 2023-12-31

@@ -1,7 +1,7 @@
 """Does retraining pay, does the gate refuse nonsense, and does a kill do harm?
 
-python -m benchmarks.retraining replay --model to-2018.onnx [--months 3 9] [--store-only]
-python -m benchmarks.retraining shuffled --model to-2018.onnx
+python -m benchmarks.retraining replay --model OLD.onnx [--months 3 9] [--store-only]
+python -m benchmarks.retraining shuffled --model OLD.onnx
 python -m benchmarks.retraining kills
 
 `replay` runs the daemon's cycle through 2023 twice: left alone, and with `smogcast retrain` beside it on the first
@@ -73,7 +73,7 @@ def cycles(given, history, state, due):
 
 
 def scores(history, forecasts, since):
-    measured = history.select([station.code for station in forecasts[0].stations])
+    measured = history.select([point.code for point in forecasts[0].points])
     hourly = HourlyScores.over(measured)
     for forecast in forecasts:
         if forecast.issued >= since:
