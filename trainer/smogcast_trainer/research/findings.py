@@ -28,7 +28,7 @@ class Table:
         return f"{self.title}\n{shown.to_string(float_format=self._number, na_rep='')}{rest}\n"
 
     def _number(self, value: float) -> str:
-        return f"{value:.1e}" if 0 < abs(value) < 0.001 else self.number_format.format(value)
+        return f"{value:.1e}" if 0 < abs(value) < 0.01 else self.number_format.format(value)
 
     def save(self, folder: Path) -> None:
         with replacing(folder / f"{self.name}.csv") as draft:
