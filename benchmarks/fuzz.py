@@ -22,23 +22,31 @@ from pathlib import Path
 
 import atheris
 import numpy as np
+import pandas as pd
 
 with atheris.instrument_imports(include=["smogcast", "smogcast_daemon"]):
     from smogcast.archives.collection import Collection
     from smogcast.archives.finding import find_files
-    from smogcast.archives.loading import read_file
+    from smogcast.archives.loading import load_weather_forecasts, read_file
     from smogcast.archives.place_list import read_places
     from smogcast.archives.simulation import simulated_history
+    from smogcast.archives.weather_forecasts import forecast_lines
     from smogcast.core.hours import iso, parse_period
     from smogcast.core.places import find_place, search_places
+    from smogcast.core.points import WEATHER_SITES
     from smogcast.core.quantities import POLLUTANT_RANGES, WEATHER_RANGES, plausible
+    from smogcast.core.tables import air_grid, weather_grid, weather_table_of
     from smogcast.feeds import coverage_json, luchtmeetnet, open_meteo
+    from smogcast.feeds.cross_check import without_far_off_weather
+    from smogcast.feeds.source import Poll
+    from smogcast.feeds.weather_table import weather_table
     from smogcast.support.errors import ArchiveError, FeedError, InputError
     from smogcast_daemon.settings.loading import load_settings
 
 from tests.support import archive_files
 
 FIRST, LAST = parse_period("2023-03-01T22:00", "2023-03-02T00:00")
+FEED_HOURS = range(LAST - 8, LAST + 1)  # the fewest that the cross-check judges
 WIGOS = "0-20000-0-06260"
 ODD_VALUES = [None, True, 0, -1, -999, 1e308, 10**400, float("nan"), float("inf"), "", "7", "\ud800", [], {}, [[]]]
 ODD_VALUES += ["0001-01-01T00:00:00+14:00", "9999-12-31T23:00:00-14:00", {"data": []}, [None] * 3]
@@ -54,6 +62,7 @@ def archive_seeds() -> list[bytes]:
         archive_files.knmi_text(history, 260),
         archive_files.locations_text(history.stations),
         archive_files.series_text(history.stations),
+        "\n".join(forecast_lines(pd.DataFrame(weather_table_of(history.weather, FIRST)).assign(days_ahead=1))),
         json.dumps([{"station_code": 260, "date": str(day), "hour": hour, **cells} for day, hour, cells in records]),
     ]
     with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as writer:
@@ -62,8 +71,13 @@ def archive_seeds() -> list[bytes]:
 
 
 def read_archive(folder: Path, content: bytes) -> None:
-    path = folder / ("2023.zip" if content.startswith(b"PK") else "2023_NO2.csv")
+    path = folder / (
+        "2023.zip" if content.startswith(b"PK") else "saved.csv" if b"days_" in content else "2023_NO2.csv"
+    )
     path.write_bytes(content)
+    with suppress(ArchiveError):
+        for forecast in load_weather_forecasts([path], FIRST - 1, FIRST).values():
+            np.testing.assert_array_equal(forecast.values, plausible(forecast.values, WEATHER_RANGES))
     with suppress(ArchiveError):
         collection = Collection(FIRST, LAST)
         for file in find_files([path], FIRST, LAST):
@@ -74,7 +88,7 @@ def read_archive(folder: Path, content: bytes) -> None:
 
 
 def feed_seeds() -> list[bytes]:
-    times = [iso(hour) for hour in range(FIRST, LAST + 1)]
+    times = list(map(iso, FEED_HOURS))
     steps = [times[0].replace(":00:00", f":{minute}0:00") for minute in range(1, 6)] + times[1:2]
     names = ["ta", "ff", "dd", "nhc", "R1H", "FH", "air_temperature:2.0:mean:PT1M", "rainfall_rate:2.0:mean:PT10M"]
     coverage = {
@@ -93,7 +107,7 @@ def feed_seeds() -> list[bytes]:
         {
             "utc_offset_seconds": 0,
             "hourly_units": {"wind_speed_10m": "m/s"},
-            "hourly": {"time": [time[:16] for time in times], **{name: [1, 2, 3] for name in columns}},
+            "hourly": {"time": [time[:16] for time in times], **{name: [1, 2, 3] * 3 for name in columns}},
         },
     ]
     return [json.dumps(reply).encode() for reply in replies]
@@ -132,12 +146,15 @@ def read_reply(content: bytes) -> None:
         with suppress(FeedError):
             readings = parse(reply, "NL90001")
             for (_, pollutant, _), value in readings.items():
-                assert POLLUTANT_RANGES[pollutant][0] <= value <= POLLUTANT_RANGES[pollutant][1]
-            luchtmeetnet.air_table(readings)
+                assert np.isnan(value) or POLLUTANT_RANGES[pollutant][0] <= value <= POLLUTANT_RANGES[pollutant][1]
+            air_grid(luchtmeetnet.air_table(readings), ["NL90001"], FEED_HOURS[0], LAST)
     for parse in (open_meteo.parse_weather, lambda reply: coverage_json.parse_observations(reply, WIGOS)):
         with suppress(FeedError):
-            for variable, series in parse(reply).items():
-                assert all(WEATHER_RANGES[variable][0] <= v <= WEATHER_RANGES[variable][1] for v in series.values())
+            table = weather_table(dict.fromkeys(WEATHER_SITES, parse(reply)), FEED_HOURS)
+            polls = [Poll(observed=table), Poll(modelled=table)]
+            assert Poll.joined(without_far_off_weather(polls, LAST)).last_hour in (None, *FEED_HOURS)
+            grid = weather_grid(table, FEED_HOURS[0], LAST)
+            np.testing.assert_array_equal(grid, plausible(grid, WEATHER_RANGES))
     # Names go on to a store and a page, in UTF-8.
     with suppress(FeedError):
         "".join(luchtmeetnet.parse_station_names(reply).values()).encode()

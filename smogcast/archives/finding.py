@@ -117,7 +117,7 @@ def _zipped(path: Path, first: Hour, last: Hour, notices: Notices) -> Iterator[A
         expansion = sum(entry.file_size for entry in zipped.infolist()) / path.stat().st_size
         for entry in sorted(zipped.infolist(), key=lambda entry: entry.filename):
             inner = path / entry.filename.lstrip("/")
-            if entry.is_dir() or not _may_matter(inner, first, last):
+            if not entry.filename or entry.is_dir() or not _may_matter(inner, first, last):
                 continue
             file = ArchiveFile(inner, entry.file_size, partial(zipped.open, entry), expansion)
             # zipfile cannot bound the memory that other compression methods take.

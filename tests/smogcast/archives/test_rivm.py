@@ -162,6 +162,8 @@ def test_zipped_long_files_take_their_facts_from_the_lists(tmp_path):
     with zipfile.ZipFile(tmp_path / "2023_03.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
         zipped.writestr("2023_03_PM25.csv", long_text(HISTORY, "PM25"))
         zipped.writestr("__MACOSX/._2023_03_PM25.csv", "\0\5")
+        with zipped.open(zipfile.ZipInfo(""), "w") as nameless:  # as in a damaged zip
+            nameless.write(b"?")
     elsewhere = Station("NL233AA", "Another network", 51.3, 3.5)
     lists = {"a.csv": locations_text([*HISTORY.stations, elsewhere]), "b.csv": series_text(HISTORY.stations)}
     loaded = load(tmp_path, lists)
