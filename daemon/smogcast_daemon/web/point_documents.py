@@ -81,9 +81,9 @@ class PointDocuments:
             return self.summary.points[code]
         past, point = self._snapshot.past, self._snapshot.stations[self.positions[code]]
         if past is None:
-            return PointSummary(point, {}, None, (), None, None, (), {}, ())
+            return PointSummary(point, {}, None, b"", None, None, (), {}, ())
         (air,), (now,) = air_now(past.select([code]), self._hour)
-        return PointSummary(point, air, now, (), None, None, (), {}, ())
+        return PointSummary(point, air, now, b"", None, None, (), {}, ())
 
     @cached_property
     def _past_hours(self) -> range:
