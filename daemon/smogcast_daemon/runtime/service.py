@@ -1,7 +1,6 @@
 """The running service around a cycle: schedule, HTTP, delivery, signals and systemd's watchdog."""
 
 import logging
-import queue
 import signal
 import socket
 from collections.abc import Callable, Mapping
@@ -14,6 +13,7 @@ from smogcast_daemon.alerts.delivery import DeliveryStats
 from smogcast_daemon.cycle.cycle import Cycle
 from smogcast_daemon.runtime.heap import collect_garbage, return_freed_memory
 from smogcast_daemon.runtime.schedule import Schedule
+from smogcast_daemon.runtime.signals import caught_signals
 from smogcast_daemon.runtime.systemd import notify, watchdog_seconds
 from smogcast_daemon.runtime.work_loop import WorkLoop
 from smogcast_daemon.web.metrics import Metrics
@@ -36,12 +36,8 @@ class Service:
 
     def serve(self, listener: socket.socket) -> None:
         """Returns after SIGTERM or Ctrl-C."""
-        # Of Python's waiting primitives, only this one is safe in a signal handler.
-        signals: queue.SimpleQueue[int] = queue.SimpleQueue()
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda received, _: signals.put(received))
         app = create_app(lambda: self.cycle.snapshot, self.metrics)
-        with serving(app, listener, lambda: self.cycle.settings) as address:
+        with caught_signals() as signals, serving(app, listener, lambda: self.cycle.settings) as address:
             log.info("The page is at %s, with /metrics, /healthz and /api/v1/.", address)
             notify("READY=1")
             self._schedule.start(self.cycle.settings.cycle_minute)
@@ -74,15 +70,16 @@ class Service:
         self.metrics.parts()  # so that no scrape has to wait for the large part
         collect_garbage()
 
-    def _watch(self, signals: queue.SimpleQueue[int]) -> None:
+    def _watch(self, signals: socket.socket) -> None:
         ping_seconds = watchdog_seconds()
+        signals.settimeout(min(ping_seconds or CLOCK_CHECK_SECONDS, CLOCK_CHECK_SECONDS))
         while self._loop.is_alive():
             if ping_seconds and self._loop.healthy:
                 notify("WATCHDOG=1")
             self._schedule.follow_clock()
             return_freed_memory()  # what visitors have left
-            with suppress(queue.Empty):
-                if signals.get(timeout=min(ping_seconds or CLOCK_CHECK_SECONDS, CLOCK_CHECK_SECONDS)) != signal.SIGHUP:
+            with suppress(TimeoutError):
+                if signals.recv(1)[0] != signal.SIGHUP:
                     return
                 self._loop.ask("reload")
         raise SmogcastError("The work loop has ended on a fault in Smogcast. Please report the log above.")
