@@ -1,7 +1,6 @@
 """The real cycle over past files, hour by hour, on a simulated clock."""
 
 import logging
-import signal
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -20,6 +19,7 @@ from smogcast_daemon.cycle.cycle import Cycle
 from smogcast_daemon.cycle.snapshot import Snapshot
 from smogcast_daemon.cycle.state_folder import METRICS_NAME, claimed, start_afresh
 from smogcast_daemon.modes.archive_source import ArchiveSource
+from smogcast_daemon.runtime.signals import caught_signals
 from smogcast_daemon.settings.loading import LONGEST_RETENTION_DAYS, Settings
 from smogcast_daemon.web.metrics import Metrics
 
@@ -82,12 +82,10 @@ def show(snapshot: Snapshot, settings: Settings) -> None:
     """Serves the page for a replay's last hour until Ctrl-C or SIGTERM."""
     from smogcast_daemon.web.server import create_app, listen_on, serving
 
-    stops = {signal.SIGINT, signal.SIGTERM}
-    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
     app = create_app(lambda: snapshot, Metrics(lambda: snapshot))
-    with serving(app, listen_on(*settings.host_and_port), lambda: settings) as address:
+    with caught_signals() as signals, serving(app, listen_on(*settings.host_and_port), lambda: settings) as address:
         log.warning("The page of the last hour is at %s. Stop with Ctrl-C.", address)
-        signal.sigwait(stops)
+        signals.recv(1)
 
 
 def _checked(settings: Settings, history: History) -> Settings:
