@@ -19,7 +19,7 @@ from smogcast_daemon.cycle.cycle import Cycle
 from smogcast_daemon.cycle.snapshot import Snapshot
 from smogcast_daemon.cycle.state_folder import METRICS_NAME, claimed, start_afresh
 from smogcast_daemon.modes.archive_source import ArchiveSource
-from smogcast_daemon.runtime.signals import caught_signals
+from smogcast_daemon.runtime.signals import STOPS, caught_signals
 from smogcast_daemon.settings.loading import LONGEST_RETENTION_DAYS, Settings
 from smogcast_daemon.web.metrics import Metrics
 
@@ -83,7 +83,10 @@ def show(snapshot: Snapshot, settings: Settings) -> None:
     from smogcast_daemon.web.server import create_app, listen_on, serving
 
     app = create_app(lambda: snapshot, Metrics(lambda: snapshot))
-    with caught_signals() as signals, serving(app, listen_on(*settings.host_and_port), lambda: settings) as address:
+    with (
+        caught_signals(*STOPS) as signals,
+        serving(app, listen_on(*settings.host_and_port), lambda: settings) as address,
+    ):
         log.warning("The page of the last hour is at %s. Stop with Ctrl-C.", address)
         signals.recv(1)
 

@@ -13,7 +13,7 @@ from smogcast_daemon.alerts.delivery import DeliveryStats
 from smogcast_daemon.cycle.cycle import Cycle
 from smogcast_daemon.runtime.heap import collect_garbage, return_freed_memory
 from smogcast_daemon.runtime.schedule import Schedule
-from smogcast_daemon.runtime.signals import caught_signals
+from smogcast_daemon.runtime.signals import STOPS, caught_signals
 from smogcast_daemon.runtime.systemd import notify, watchdog_seconds
 from smogcast_daemon.runtime.work_loop import WorkLoop
 from smogcast_daemon.web.metrics import Metrics
@@ -37,7 +37,10 @@ class Service:
     def serve(self, listener: socket.socket) -> None:
         """Returns after SIGTERM or Ctrl-C."""
         app = create_app(lambda: self.cycle.snapshot, self.metrics)
-        with caught_signals() as signals, serving(app, listener, lambda: self.cycle.settings) as address:
+        with (
+            caught_signals(*STOPS, signal.SIGHUP) as signals,
+            serving(app, listener, lambda: self.cycle.settings) as address,
+        ):
             log.info("The page is at %s, with /metrics, /healthz and /api/v1/.", address)
             notify("READY=1")
             self._schedule.start(self.cycle.settings.cycle_minute)

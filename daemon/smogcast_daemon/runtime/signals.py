@@ -5,11 +5,11 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-CAUGHT = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+STOPS = (signal.SIGTERM, signal.SIGINT)
 
 
 @contextmanager
-def caught_signals() -> Iterator[socket.socket]:
+def caught_signals(*numbers: int) -> Iterator[socket.socket]:
     """Yields a socket that gets each signal's number as a byte. After the block they are ignored.
 
     A Python handler would not do: if the signal reaches another thread, it runs only when the main one next wakes.
@@ -18,7 +18,7 @@ def caught_signals() -> Iterator[socket.socket]:
     with reader, writer:
         writer.setblocking(False)
         signal.set_wakeup_fd(writer.fileno())
-        for number in CAUGHT:
+        for number in numbers:
             signal.signal(number, lambda *_: None)
         try:
             yield reader

@@ -3,14 +3,16 @@ import threading
 
 import pytest
 
-from smogcast_daemon.runtime.signals import CAUGHT, caught_signals
+from smogcast_daemon.runtime.signals import STOPS, caught_signals
 from tests.support.daemon_process import PATIENCE_SECONDS
+
+CAUGHT = (*STOPS, signal.SIGHUP)
 
 
 @pytest.fixture
 def signals():
     before = {number: signal.getsignal(number) for number in CAUGHT}
-    with caught_signals() as reader:
+    with caught_signals(*CAUGHT) as reader:
         yield reader
     for number, handler in before.items():
         signal.signal(number, handler)
