@@ -77,4 +77,5 @@ def _index_readings(values: Floats, hours: Ints, estimated: Bools) -> list[bytes
     steps = np.nan_to_num(lki.index(values)).astype(np.int64)
     columns = steps, np.array(POLLUTANTS)[leader], of_leader(hours), of_leader(estimated), of_leader(graded)
     readings = np.asarray(np.rec.fromarrays(list(columns), dtype=PACKED_READING))
-    return [point.tobytes() if point["step"].all() else b"" for point in readings]
+    complete = np.asarray(steps.all(axis=-1))
+    return [point.tobytes() if whole else b"" for point, whole in zip(readings, complete, strict=True)]
