@@ -3,6 +3,7 @@
     pip install atheris
     python -m benchmarks.fuzz archives -max_total_time=300
     python -m benchmarks.fuzz feeds -max_total_time=300
+    python -m benchmarks.fuzz forecasts -max_total_time=300
     python -m benchmarks.fuzz places -max_total_time=300
     python -m benchmarks.fuzz settings -max_total_time=300
 
@@ -31,7 +32,7 @@ with atheris.instrument_imports(include=["smogcast", "smogcast_daemon"]):
     from smogcast.archives.place_list import read_places
     from smogcast.archives.simulation import simulated_history
     from smogcast.archives.weather_forecasts import forecast_lines
-    from smogcast.core.hours import iso, parse_period
+    from smogcast.core.hours import DAY, iso, parse_period
     from smogcast.core.places import find_place, search_places
     from smogcast.core.points import WEATHER_SITES
     from smogcast.core.quantities import POLLUTANT_RANGES, WEATHER_RANGES, plausible
@@ -46,7 +47,7 @@ with atheris.instrument_imports(include=["smogcast", "smogcast_daemon"]):
 from tests.support import archive_files
 
 FIRST, LAST = parse_period("2023-03-01T22:00", "2023-03-02T00:00")
-FEED_HOURS = range(LAST - 8, LAST + 1)  # the fewest that the cross-check judges
+FEED_HOURS = range(LAST - 8, LAST + 1)  # enough for the cross-check to judge
 WIGOS = "0-20000-0-06260"
 ODD_VALUES = [None, True, 0, -1, -999, 1e308, 10**400, float("nan"), float("inf"), "", "7", "\ud800", [], {}, [[]]]
 ODD_VALUES += ["0001-01-01T00:00:00+14:00", "9999-12-31T23:00:00-14:00", {"data": []}, [None] * 3]
@@ -62,7 +63,6 @@ def archive_seeds() -> list[bytes]:
         archive_files.knmi_text(history, 260),
         archive_files.locations_text(history.stations),
         archive_files.series_text(history.stations),
-        "\n".join(forecast_lines(pd.DataFrame(weather_table_of(history.weather, FIRST)).assign(days_ahead=1))),
         json.dumps([{"station_code": 260, "date": str(day), "hour": hour, **cells} for day, hour, cells in records]),
     ]
     with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as writer:
@@ -71,13 +71,8 @@ def archive_seeds() -> list[bytes]:
 
 
 def read_archive(folder: Path, content: bytes) -> None:
-    path = folder / (
-        "2023.zip" if content.startswith(b"PK") else "saved.csv" if b"days_" in content else "2023_NO2.csv"
-    )
+    path = folder / ("2023.zip" if content.startswith(b"PK") else "2023_NO2.csv")
     path.write_bytes(content)
-    with suppress(ArchiveError):
-        for forecast in load_weather_forecasts([path], FIRST - 1, FIRST).values():
-            np.testing.assert_array_equal(forecast.values, plausible(forecast.values, WEATHER_RANGES))
     with suppress(ArchiveError):
         collection = Collection(FIRST, LAST)
         for file in find_files([path], FIRST, LAST):
@@ -85,6 +80,19 @@ def read_archive(folder: Path, content: bytes) -> None:
         history = collection.history()
         np.testing.assert_array_equal(history.air, plausible(history.air, POLLUTANT_RANGES))
         np.testing.assert_array_equal(history.weather, plausible(history.weather, WEATHER_RANGES))
+
+
+def forecast_seeds() -> list[bytes]:
+    """A whole day, since a shorter weather forecast is not used."""
+    table = pd.DataFrame(weather_table_of(simulated_history(LAST + 1, LAST + DAY, 1).weather, LAST + 1))
+    return ["\n".join(forecast_lines(pd.concat(table.assign(days_ahead=days) for days in (1, 2)))).encode()]
+
+
+def read_forecasts(folder: Path, content: bytes) -> None:
+    (path := folder / "saved.csv").write_bytes(content)
+    with suppress(ArchiveError):
+        for forecast in load_weather_forecasts([path], LAST, LAST).values():
+            np.testing.assert_array_equal(forecast.values, plausible(forecast.values, WEATHER_RANGES))
 
 
 def feed_seeds() -> list[bytes]:
@@ -197,6 +205,7 @@ def read_settings(folder: Path, content: bytes) -> None:
 TARGETS = {
     "archives": (archive_seeds, read_archive, {}),
     "feeds": (feed_seeds, lambda _, content: read_reply(content), {"custom_mutator": mutate_json}),
+    "forecasts": (forecast_seeds, read_forecasts, {}),
     "places": (place_seeds, read_place, {}),
     "settings": (settings_seeds, read_settings, {}),
 }
