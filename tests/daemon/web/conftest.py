@@ -18,10 +18,11 @@ def visit(browser):
     with ExitStack() as stack:
 
         def opened(snapshot, query="", **device):
+            server = stack.enter_context(ExitStack())  # first, so that it outlasts a page that is still loading
             context = stack.enter_context(browser.new_context(**DESKTOP | {"timezone_id": "Asia/Tokyo"} | device))
             context.set_default_timeout(60_000)
             page = context.new_page()
-            page.snapshot, page.server = snapshot, stack.enter_context(ExitStack())
+            page.snapshot, page.server = snapshot, server
             address = page.server.enter_context(served(lambda: page.snapshot))
             is_foreseen = ("ERR_CONNECTION", "status of 404", "status of 429", "status of 503")
             page.on("pageerror", lambda error: faults.append(error.stack))
